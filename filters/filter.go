@@ -1,0 +1,72 @@
+// Package filters is the contract for plugins that change events, and the chain
+// that runs them. Each is a folder here, and is linked in by a file in filters/all.
+package filters
+
+import (
+	"earshot/event"
+	"earshot/internal/condition"
+	"earshot/internal/config"
+	"earshot/internal/plugin"
+	"earshot/internal/template"
+)
+
+// Options is a filter's options struct.
+type Options interface {
+	// Build checks the options and does the costly work, once. It writes nothing.
+	Build(env plugin.Env) (Filter, error)
+}
+
+// Filter changes one event at a time. Several goroutines call it at once,
+// unless it is a Forker or Ordered. One that holds a resource is an io.Closer.
+type Filter interface {
+	// Apply reports whether the filter did its job, which is when add_fields and
+	// the like follow. A missing source field is just false; a value that cannot
+	// be parsed also calls e.Fail. It may call e.Drop or e.Spawn.
+	Apply(e *event.Event) bool
+}
+
+// Forker is a filter with scratch state or a cache: each worker gets a fork of its own.
+type Forker interface {
+	Fork() Filter
+}
+
+// Ordered marks a filter that remembers events. It sees them one at a time, in the order of their input.
+type Ordered interface {
+	Ordered()
+}
+
+// Group is a filter that stands for a list of others, as a preset does. The chain
+// runs those in its place, and never calls its Apply.
+type Group interface {
+	Specs() []Spec
+}
+
+// DatasetNamer is a filter's Options that know which dataset its events belong to.
+type DatasetNamer interface {
+	Dataset() string
+}
+
+// Common holds the options that every filter takes.
+type Common struct {
+	If           *condition.Condition                        `yaml:"if" doc:"Run the filter only on events for which this holds."`
+	AddFields    config.Pairs[event.Name, template.Template] `yaml:"add_fields" doc:"Fields to set when the filter succeeds. Values may hold %{field}."`
+	AddTags      []template.Template                         `yaml:"add_tags" doc:"Tags to add when the filter succeeds."`
+	RemoveFields []event.Name                                `yaml:"remove_fields" doc:"Fields to remove when the filter succeeds."`
+	OnFailure    string                                      `yaml:"on_failure" default:"tag" enum:"tag,ignore" doc:"Whether an event that the filter cannot parse is tagged and counted as failed, or passes unmarked."`
+	TagOnFailure []string                                    `yaml:"tag_on_failure" doc:"Tags for such an event, in place of the filter's own."`
+}
+
+// Plugin declares a filter.
+type Plugin = config.Plugin[Options]
+
+// Registry holds every filter that is linked in.
+var Registry = config.NewRegistry[Options, Common]("filter")
+
+// Spec is one filter in a config.
+type Spec struct{ config.Use[Options, Common] }
+
+// UnmarshalConfig implements config.Unmarshaler.
+func (s *Spec) UnmarshalConfig(n config.Node) (err error) {
+	s.Use, err = Registry.Decode(n)
+	return err
+}

@@ -1,0 +1,127 @@
+package filters
+
+import (
+	"slices"
+
+	"earshot/event"
+	"earshot/internal/plugin"
+)
+
+// Worker runs a chain on one goroutine.
+type Worker struct {
+	stages   []stage
+	counters *plugin.Counters
+	dropped  map[string]int64
+}
+
+// NewWorker returns a worker with its own fork of each filter that needs one.
+func (c *Chain) NewWorker() *Worker {
+	w := &Worker{stages: slices.Clone(c.stages), counters: c.counters, dropped: map[string]int64{}}
+	for i, s := range w.stages {
+		if forker, ok := s.filter.(Forker); ok && s.turns == nil {
+			w.stages[i].filter = forker.Fork()
+		}
+	}
+	return w
+}
+
+// Run filters a batch. Across a chain's workers, batches are numbered from 0 with no gap.
+func (w *Worker) Run(b *event.Batch, sequence uint64) {
+	for i := range w.stages {
+		if turns := w.stages[i].turns; turns != nil {
+			turns.take(sequence, func() { w.runStage(i, b) })
+		} else {
+			w.runStage(i, b)
+		}
+	}
+	for reason, n := range w.dropped {
+		w.counters.Drop(reason, n)
+	}
+	clear(w.dropped)
+	w.keepFailures(b)
+}
+
+func (w *Worker) runStage(index int, b *event.Batch) {
+	s := &w.stages[index]
+	plain := !s.common.decorates() && !s.common.changesFailures()
+	unsettled := false
+	for _, e := range b.Events {
+		switch {
+		case e.Skips(index):
+			continue
+		case !s.common.If.Holds(e):
+			e.SkipTo(s.otherwise)
+			continue
+		case plain:
+			s.filter.Apply(e)
+		default:
+			s.common.apply(s.filter, e)
+		}
+		unsettled = unsettled || e.Unsettled()
+	}
+	if unsettled {
+		b.Settle(func(reason string) { w.dropped[reason]++ })
+	}
+}
+
+// keepFailures counts the events that failed, and gives back the line that a later filter removed.
+func (w *Worker) keepFailures(b *event.Batch) {
+	var first *event.Event
+	var alike int64
+	for _, e := range b.Events {
+		if e.Failure() == "" {
+			continue
+		}
+		if e.Raw() != "" && !e.Get(event.Message).Present() {
+			e.Set(event.Message, event.Text(e.Raw()))
+		}
+		if first != nil && e.Failure() != first.Failure() {
+			w.counters.Fail(first, alike)
+			first, alike = nil, 0
+		}
+		if first == nil {
+			first = e
+		}
+		alike++
+	}
+	if first != nil {
+		w.counters.Fail(first, alike)
+	}
+}
+
+func (c *Common) decorates() bool { return len(c.AddFields)+len(c.AddTags)+len(c.RemoveFields) > 0 }
+
+func (c *Common) changesFailures() bool { return c.OnFailure == "ignore" || len(c.TagOnFailure) > 0 }
+
+func (c *Common) apply(filter Filter, e *event.Event) {
+	failure, tags := e.Failure(), e.Get(event.Tags)
+	if filter.Apply(e) {
+		c.decorate(e)
+		for _, child := range e.Spawned() {
+			c.decorate(child)
+		}
+		return
+	}
+	if c.changesFailures() && e.Get(event.Tags) != tags {
+		e.Unfail(failure, tags)
+		for _, tag := range c.TagOnFailure {
+			if c.OnFailure == "ignore" {
+				e.AddTag(tag)
+			} else {
+				e.Fail(tag)
+			}
+		}
+	}
+}
+
+func (c *Common) decorate(e *event.Event) {
+	for _, field := range c.AddFields {
+		e.Set(field.Key, event.Text(field.Value.Fill(e)))
+	}
+	for _, tag := range c.AddTags {
+		e.AddTag(tag.Fill(e))
+	}
+	for _, name := range c.RemoveFields {
+		e.Delete(name)
+	}
+}

@@ -1,0 +1,2 @@
+// Package all links in every one of the inputs, with a file for each.
+package all
