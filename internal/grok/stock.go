@@ -28,7 +28,7 @@ var stock = sync.OnceValues(func() (map[string]string, error) {
 // corrections replace definitions that vjeantet/grok bent to fit RE2, which has
 // no look-around, or that match other text than Logstash's do.
 var corrections = map[string]string{
-	"BASE10NUM":    `(?<![\d.+-])[+-]?+(?>\d+(?:\.\d+)?|\.\d+)`,
+	"BASE10NUM":    `(?<![\d.+-])[+-]?(?:\d++(?:\.\d++|(?!\.\d))|\.\d++)`,
 	"BASE16NUM":    `(?<!\h)[+-]?(?:0x)?\h+`,
 	"QUOTEDSTRING": `(?<!\\)(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|\x60[^\x60\\]*(?:\\.[^\x60\\]*)*\x60)`,
 	"IPV4":         `(?<!\d)(?:(?:25[0-5]|2[0-4]\d|[01]?\d\d?)\.){3}(?:25[0-5]|2[0-4]\d|[01]?\d\d?)(?!\d)`,

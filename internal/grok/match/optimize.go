@@ -157,17 +157,16 @@ func choose(in *inst, symbol int) choice {
 	return pick
 }
 
-// resolve passes the splits that leave no choice for a symbol, which must be in the first set of in.
+// resolve passes the instructions whose outcome a symbol settles. It must be in the first set of in.
 func resolve(in *inst, symbol int) *inst {
-	for in.op == opSplit {
+	for {
 		switch {
-		case !in.next.first.has(symbol):
+		case (in.op == opSplit || in.op == opUnless) && !in.next.first.has(symbol):
 			in = in.alt
-		case !in.alt.first.has(symbol):
+		case in.op == opSplit && !in.alt.first.has(symbol), in.op == opAhead && symbol < utf8.RuneSelf:
 			in = in.next
 		default:
 			return in
 		}
 	}
-	return in
 }

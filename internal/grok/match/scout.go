@@ -11,19 +11,20 @@ import (
 // that ignores priorities, cuts, large counts and what lies behind.
 type scout struct {
 	prog    *program
-	next    [][numSymbols]state
+	next    []state // a row for each state, with a column for each symbol
 	threads []string // of each state, packed
 	states  map[string]state
 }
 
-type state uint16
+// state is where a row starts in scout.next.
+type state uint32
 
-// The first states have no row of their own. In idle, no match is under way.
+// The first three share a row that is never read. In idle, no match is under way.
 const (
 	unbuilt state = iota
 	accepted
 	overflowed
-	idle
+	idle state = numSymbols
 )
 
 const (
@@ -40,43 +41,55 @@ type thread struct {
 func newScout(prog *program) *scout {
 	return &scout{
 		prog:    prog,
-		next:    make([][numSymbols]state, idle+1),
-		threads: make([]string, idle+1),
+		next:    make([]state, 2*numSymbols),
+		threads: make([]string, 2),
 		states:  map[string]state{"": idle},
 	}
 }
 
 // window returns the first stretch from pos on in which a match may start. If there is none, from is past the text.
 func (sc *scout) window(s string, pos int) (from, to int) {
-	current, table := idle, sc.next
+	current := idle
 	for from = pos; pos <= len(s); pos++ {
+		current, from, pos = follow(sc.next, s, current, from, pos)
+		symbol := symbolAt(s, pos)
+		cell := int(current) + symbol
+		if sc.next[cell] == unbuilt {
+			next := sc.build(current, symbol)
+			sc.next[cell] = next
+		}
+		switch current = sc.next[cell]; current {
+		case accepted:
+			return from, pos
+		case overflowed:
+			return from, len(s)
+		}
+	}
+	return pos, pos
+}
+
+// follow goes on while the table holds ordinary states, and moves from to the last position at which it was idle.
+func follow(table []state, s string, current state, from, pos int) (state, int, int) {
+	for ; ; pos++ {
 		if current == idle {
 			from = pos
 		}
-		symbol := symbolAt(s, pos)
-		next := table[current][symbol]
+		if pos >= len(s) {
+			return current, from, pos
+		}
+		next := table[current+state(s[pos])]
 		if next < idle {
-			if next == unbuilt {
-				next = sc.build(current, symbol)
-				table = sc.next
-				table[current][symbol] = next
-			}
-			if next == accepted {
-				return from, pos
-			} else if next == overflowed {
-				return from, len(s)
-			}
+			return current, from, pos
 		}
 		current = next
 	}
-	return pos, pos
 }
 
 // build returns the state that follows one on a symbol.
 func (sc *scout) build(from state, symbol int) state {
 	step := stepper{symbol: symbol, seen: map[thread]bool{}}
 	step.advance(thread{in: sc.prog.entry})
-	for packed := []byte(sc.threads[from]); len(packed) > 0; packed = packed[8:] {
+	for packed := []byte(sc.threads[from/numSymbols]); len(packed) > 0; packed = packed[8:] {
 		code := binary.BigEndian.Uint64(packed)
 		step.advance(thread{sc.prog.insts[code>>32], int(uint32(code))})
 	}
@@ -91,12 +104,12 @@ func (sc *scout) build(from state, symbol int) state {
 	next, known := sc.states[string(packed)]
 	if known {
 		return next
-	} else if len(sc.next) == maxStates {
+	} else if len(sc.threads) == maxStates {
 		return overflowed
 	}
 	next = state(len(sc.next))
-	sc.next, sc.threads = append(sc.next, [numSymbols]state{}), append(sc.threads, string(packed))
-	sc.states[sc.threads[next]] = next
+	sc.next, sc.threads = append(sc.next, make([]state, numSymbols)...), append(sc.threads, string(packed))
+	sc.states[sc.threads[next/numSymbols]] = next
 	return next
 }
 
