@@ -1,0 +1,14 @@
+//go:build !cgo
+
+package duck
+
+import "database/sql/driver"
+
+// Available reports whether this build has DuckDB.
+const Available = false
+
+func newConnector() (driver.Connector, error) { return nil, ErrUnavailable }
+
+func newAppender(driver.Conn, string) (appender, error) { return nil, ErrUnavailable }
+
+func mayBeDamage(error) bool { return false }

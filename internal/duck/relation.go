@@ -1,0 +1,228 @@
+package duck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"earshot/event"
+	"earshot/internal/store"
+	"earshot/internal/store/columnar"
+)
+
+// Type is a column's type, as SQL spells it.
+type Type string
+
+// The types that a relation's columns have.
+const (
+	Text      Type = "VARCHAR"
+	Int       Type = "BIGINT"
+	Float     Type = "DOUBLE"
+	Bool      Type = "BOOLEAN"
+	Timestamp Type = "TIMESTAMP" // in UTC
+	List      Type = "VARCHAR[]"
+)
+
+var sqlTypes = map[columnar.Type]Type{
+	columnar.Text: Text, columnar.JSON: Text, columnar.List: List, columnar.Int: Int,
+	columnar.Float: Float, columnar.Bool: Bool, columnar.Time: Timestamp,
+}
+
+// Column is a field of a relation.
+type Column struct {
+	Name string
+	// Type is Float for a field that held integers and floats, List for one that held text and lists, and Text for other mixtures.
+	Type Type
+	// SQL is the expression that gives the field in a query on the relation.
+	SQL string
+
+	// nested is set if the field may hold JSON objects.
+	nested bool
+}
+
+// Relation is a dataset, or the part of it in a range of time.
+type Relation struct {
+	// SQL is a SELECT in parentheses, to put after FROM.
+	SQL string
+	// Columns are the whole dataset's, whatever the range.
+	Columns []Column
+	// First and Last are the whole dataset's earliest and latest times, or zero if it has no rows.
+	First, Last time.Time
+	// Files are the paths that SQL reads.
+	Files []string
+}
+
+// Dataset returns the rows from one time up to, but without, another; a zero
+// time sets no bound. A missing dataset is a store.ErrNoDataset, and a missing
+// or cut-off file a store.DamageError. Pass the errors of queries through Explain.
+func (s *Session) Dataset(name string, from, to time.Time) (*Relation, error) {
+	if s.store == nil {
+		return nil, store.ErrNoStore
+	}
+	dataset, err := s.store.Dataset(name)
+	if err != nil {
+		return nil, err
+	}
+	within := store.Between(from, to)
+	snapshot, err := dataset.Snapshot(within)
+	if err != nil {
+		return nil, err
+	}
+	s.snapshots = append(s.snapshots, snapshot)
+	if err := snapshot.CheckFooters(); err != nil {
+		return nil, err
+	}
+	return newRelation(snapshot, within), nil
+}
+
+func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
+	r := &Relation{}
+	if extent := snapshot.Extent; extent.First <= extent.Last {
+		r.First, r.Last = time.UnixMicro(extent.First).UTC(), time.UnixMicro(extent.Last).UTC()
+	}
+	inFiles := map[string]bool{}
+	for _, f := range snapshot.Files {
+		r.Files = append(r.Files, snapshot.Path(f))
+		for _, place := range f.Columns {
+			inFiles[snapshot.Schema[place].Name] = true
+		}
+	}
+	var selected []string
+	for _, parts := range liveFields(snapshot.Schema) {
+		column := Column{Name: parts[0].Field, Type: commonType(parts), SQL: Ident(parts[0].Label)}
+		var values []string
+		for _, part := range parts {
+			column.nested = column.nested || part.Type == columnar.JSON
+			if inFiles[part.Name] && part.Type != columnar.Null {
+				values = append(values, convert(Ident(part.Name), sqlTypes[part.Type], column.Type))
+			}
+		}
+		r.Columns = append(r.Columns, column)
+		selected = append(selected, firstOf(values, column.Type)+" AS "+column.SQL)
+	}
+	r.SQL = fmt.Sprintf("(SELECT %s %s)", strings.Join(selected, ", "), source(snapshot, within))
+	return r
+}
+
+// liveFields groups by field the columns that some file has. @timestamp is always among them.
+func liveFields(schema store.Schema) [][]store.Column {
+	var fields [][]store.Column
+	places := map[string]int{}
+	for _, c := range schema {
+		if c.Field == "" || c.Files == 0 && c.Field != event.Timestamp.String() {
+			continue
+		}
+		if _, seen := places[c.Field]; !seen {
+			places[c.Field], fields = len(fields), append(fields, nil)
+		}
+		fields[places[c.Field]] = append(fields[places[c.Field]], c)
+	}
+	return fields
+}
+
+// commonType returns the narrowest type that holds all of a field's values.
+func commonType(parts []store.Column) Type {
+	var types []columnar.Type
+	wide := false
+	for _, part := range parts {
+		if wide = wide || part.Wide; part.Type != columnar.Null {
+			types = append(types, part.Type)
+		}
+	}
+	slices.Sort(types)
+	switch {
+	case len(types) == 1:
+		return sqlTypes[types[0]]
+	case slices.Equal(types, []columnar.Type{columnar.Float, columnar.Int}) && !wide:
+		return Float
+	case slices.Equal(types, []columnar.Type{columnar.List, columnar.Text}):
+		return List
+	default:
+		return Text
+	}
+}
+
+func convert(value string, from, to Type) string {
+	switch {
+	case from == to:
+		return value
+	case to == List:
+		return fmt.Sprintf("CASE WHEN %[1]s IS NOT NULL THEN [%[1]s] END", value)
+	case from == List:
+		return fmt.Sprintf("to_json(%s)::VARCHAR", value)
+	case from == Timestamp:
+		return fmt.Sprintf("replace(%s::VARCHAR, ' ', 'T') || 'Z'", value)
+	default:
+		return value + "::" + string(to)
+	}
+}
+
+func firstOf(values []string, t Type) string {
+	switch len(values) {
+	case 0:
+		return "NULL::" + string(t)
+	case 1:
+		return values[0]
+	default:
+		return "coalesce(" + strings.Join(values, ", ") + ")"
+	}
+}
+
+// source returns the FROM and WHERE clauses.
+func source(snapshot *store.Snapshot, within store.Range) string {
+	if len(snapshot.Files) == 0 {
+		return "WHERE false"
+	}
+	var paths []string
+	differ, cut := false, false
+	for _, f := range snapshot.Files {
+		paths = append(paths, Literal(snapshot.Path(f)))
+		differ = differ || !slices.Equal(f.Columns, snapshot.Files[0].Columns)
+		cut = cut || f.First < within.First || f.Last > within.Last
+	}
+	clauses := fmt.Sprintf("FROM read_parquet([%s], union_by_name = %t, hive_partitioning = false)", strings.Join(paths, ", "), differ)
+	if cut {
+		clauses += fmt.Sprintf(` WHERE "@timestamp" BETWEEN make_timestamp(%d) AND make_timestamp(%d)`,
+			max(within.First, snapshot.Extent.First), min(within.Last, snapshot.Extent.Last))
+	}
+	return clauses
+}
+
+// Column finds a field by its exact name. A dotted name also reaches into
+// nested JSON, and any name into the overflow; what is found there is Text.
+func (r *Relation) Column(name string) (Column, bool) {
+	var own Column
+	var inside []string
+	for _, c := range r.Columns {
+		if c.Name == name {
+			own = c
+		} else if rest, ok := strings.CutPrefix(name, c.Name+"."); ok && c.nested {
+			inside = append(inside, member(c.SQL, strings.Split(rest, ".")...))
+		}
+	}
+	overflow := slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == event.Overflow.String() })
+	if own.Name == "" && len(inside) == 0 && overflow >= 0 {
+		inside = append(inside, member(r.Columns[overflow].SQL, name))
+		if strings.Contains(name, ".") {
+			inside = append(inside, member(r.Columns[overflow].SQL, strings.Split(name, ".")...))
+		}
+	}
+	if len(inside) == 0 {
+		return own, own.Name != ""
+	}
+	if own.Name != "" {
+		inside = slices.Insert(inside, 0, convert(own.SQL, own.Type, Text))
+	}
+	return Column{Name: name, Type: Text, SQL: firstOf(inside, Text)}, true
+}
+
+// member reads from JSON by a pointer, in which no key has a special meaning. Other text gives NULL.
+func member(object string, keys ...string) string {
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
+	pointer := ""
+	for _, key := range keys {
+		pointer += "/" + escape.Replace(key)
+	}
+	return fmt.Sprintf("try(json_extract_string(%s, %s))", object, Literal(pointer))
+}
