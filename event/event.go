@@ -232,3 +232,6 @@ func (e *Event) Keep(built []byte) string { return e.batch.Keep(built) }
 
 // Spawned returns the events that Spawn made during the current filter.
 func (e *Event) Spawned() []*Event { return e.children }
+
+// Undate says that @timestamp is only the moment of a first reading, after the event has travelled as JSON.
+func (e *Event) Undate() { e.dated = false }

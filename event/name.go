@@ -78,8 +78,11 @@ func NameOf(text string) Name {
 	if len(text) > 2 && text[0] == '[' && text[len(text)-1] == ']' {
 		text = strings.ReplaceAll(text[1:len(text)-1], "][", ".")
 	}
-	return names.add(text)
+	return ExactName(text)
 }
+
+// ExactName resolves a name that Earshot itself wrote down.
+func ExactName(text string) Name { return names.add(text) }
 
 // DataName resolves a name that came in data, exactly as it is spelled. It
 // reports false for an empty or over-long name, and once MaxDataNames exist.

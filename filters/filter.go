@@ -41,7 +41,7 @@ type Group interface {
 	Specs() []Spec
 }
 
-// DatasetNamer is a filter's Options that know which dataset its events belong to.
+// DatasetNamer is a filter's or an input's Options that know which dataset its events belong to.
 type DatasetNamer interface {
 	Dataset() string
 }

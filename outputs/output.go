@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"earshot/event"
+	"earshot/inputs"
 	"earshot/internal/condition"
 	"earshot/internal/config"
 	"earshot/internal/plugin"
@@ -43,8 +44,19 @@ type Output interface {
 // Pacer is an output for which a Flush is costly.
 type Pacer interface {
 	// Pace returns how long events may wait for a Flush: when the input is quiet,
-	// and when more keep coming. Without it they are 100 ms and 1 s.
+	// and when more keep coming. Without it they are 100 ms and 500 ms.
 	Pace() (quiet, busy time.Duration)
+}
+
+// Shipper marks the Options of an output that sends to another agent, which
+// must be able to tell this host's lines from another's.
+type Shipper interface {
+	Ships()
+}
+
+// Feeder is the Options of an output that sends to another pipeline of this agent.
+type Feeder interface {
+	Target() string
 }
 
 // Remover is an output that can take events back, for `import --replace`.
@@ -67,6 +79,8 @@ type Env struct {
 	plugin.Env
 	Tally       *Tally
 	DeadLetters DeadLetters
+	// Downstream is a Feeder's target.
+	Downstream inputs.Sink
 }
 
 // Tally is counted by the output, as each event's fate is known.
@@ -88,8 +102,13 @@ type fatalError struct{ error }
 
 func (e fatalError) Unwrap() error { return e.error }
 
-// Fatal marks an error that no waiting will cure.
-func Fatal(err error) error { return fatalError{err} }
+// Fatal marks an error that no waiting will cure. It returns nil for nil.
+func Fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fatalError{err}
+}
 
 // IsFatal reports whether Fatal marked err.
 func IsFatal(err error) bool { return errors.As(err, &fatalError{}) }
@@ -97,7 +116,7 @@ func IsFatal(err error) bool { return errors.As(err, &fatalError{}) }
 // Common holds the options that every output takes.
 type Common struct {
 	If *condition.Condition `yaml:"if" doc:"Send only the events for which this holds."`
-	ID string               `yaml:"id" doc:"Names the output in logs, metrics, its spool and its dead letters. Needed when a pipeline has two outputs of one type."`
+	ID string               `yaml:"id" doc:"Names the output in logs, metrics, its spool and its dead letters. By default its type, numbered from the second of a type."`
 }
 
 // Plugin declares an output.

@@ -20,11 +20,25 @@ type Unmarshaler interface {
 	UnmarshalConfig(n Node) error
 }
 
+// Locator is an options struct that wants to know where it stands, to Place later errors.
+type Locator interface {
+	Locate(n Node)
+}
+
 // Decode fills options, defaults first, and reports every problem at once.
 func Decode[T any](n Node, options *T) error {
 	var d decoder
 	d.value(n, reflect.ValueOf(options).Elem(), "")
 	return errors.Join(d.problems...)
+}
+
+// DecodeText is Decode for YAML that is in no file. Relative paths stay relative.
+func DecodeText[T any](text string, options *T) error {
+	node, err := Parse(&Source{Name: "config"}, []byte(text))
+	if err != nil {
+		return err
+	}
+	return Decode(node, options)
 }
 
 // Defaults returns options as they are when the user sets none.
@@ -168,6 +182,9 @@ func (d *decoder) structs(n Node, entries []Entry, label string, targets ...refl
 	var options []boundOption
 	for _, target := range targets {
 		d.defaults(n, target)
+		if locator, ok := target.Addr().Interface().(Locator); ok {
+			locator.Locate(n)
+		}
 		for _, option := range OptionsOf(target.Type()) {
 			options = append(options, boundOption{option, target.FieldByIndex(option.index)})
 		}

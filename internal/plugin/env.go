@@ -15,6 +15,9 @@ type Env struct {
 	DataDir string
 	// StateDir is the pipeline's own folder under DataDir, or empty. It may not exist yet.
 	StateDir string
+	// DefaultSource is the source name for inputs that are given none: the host's
+	// name when the pipeline ships its events elsewhere, else empty.
+	DefaultSource string
 	// Once asks inputs to read what there is now, and end.
 	Once bool
 	// Log is rate-limited by message, so keep messages constant and put details in attributes.

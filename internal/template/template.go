@@ -70,8 +70,8 @@ func (t Template) IsConstant() bool { return !strings.Contains(t.written, "%{") 
 // Append writes the filled template. It does not change the event.
 func (t Template) Append(dst []byte, e *event.Event) []byte { return t.AppendSafe(dst, e, nil) }
 
-// AppendSafe is Append with each field's text passed through clean, in place, as for a path or an index name.
-func (t Template) AppendSafe(dst []byte, e *event.Event, clean func(text []byte)) []byte {
+// AppendSafe is Append with each field's text passed through clean, which may change it in place, as for a path or an index name.
+func (t Template) AppendSafe(dst []byte, e *event.Event, clean func(text []byte) []byte) []byte {
 	for i := range t.parts {
 		p, start := &t.parts[i], len(dst)
 		switch {
@@ -88,7 +88,7 @@ func (t Template) AppendSafe(dst []byte, e *event.Event, clean func(text []byte)
 				dst = append(dst, p.written...)
 			}
 			if clean != nil {
-				clean(dst[start:])
+				dst = append(dst[:start], clean(dst[start:])...)
 			}
 		}
 	}
