@@ -15,7 +15,6 @@ type Dataset struct {
 	Name string
 	// Fields has every field that any event has had. A cluster cannot tell a List or a Time from Text.
 	Fields map[string]Type
-	Events int64
 	// First and Last are the earliest and the latest @timestamp.
 	First, Last time.Time
 }
@@ -35,6 +34,12 @@ type MissingDatasetError struct {
 	// Where names the store or the cluster.
 	Where string
 	Known []string
+}
+
+// NewMissingDatasetError takes the names of the backend's datasets, of which the missing one may be an emptied one.
+func NewMissingDatasetError(backend Backend, dataset string, known []string) *MissingDatasetError {
+	known = slices.DeleteFunc(known, func(name string) bool { return name == dataset })
+	return &MissingDatasetError{Dataset: dataset, Where: backend.String(), Known: known}
 }
 
 func (e *MissingDatasetError) Error() string {

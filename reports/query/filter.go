@@ -65,7 +65,9 @@ func AtLeast(field string, low float64) Filter { return Between(field, low, math
 func AtMost(field string, high float64) Filter { return Between(field, math.Inf(-1), high) }
 
 // Above matches a number that is more than low.
-func Above(field string, low float64) Filter { return And(AtLeast(field, low), Not(AtMost(field, low))) }
+func Above(field string, low float64) Filter {
+	return And(AtLeast(field, low), Not(AtMost(field, low)))
+}
 
 // Exists matches a field that has a value. Null and an empty list are none.
 func Exists(field string) Filter { return Filter{Op: OpExists, Field: field} }

@@ -72,7 +72,7 @@ type Key struct {
 	Column
 	Period *Period
 	Cases  []Case
-	// Else labels the events that match none of Cases.
+	// Else labels the events that match none of Cases. If it is empty, their key is NULL.
 	Else string
 }
 

@@ -1,0 +1,90 @@
+// Package onstore answers queries from the local store. A relation is SQL over the files that its time range needs.
+package onstore
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"earshot/internal/duck"
+	"earshot/internal/store"
+	"earshot/reports/query"
+)
+
+var types = map[duck.Type]query.Type{
+	duck.Text: query.Text, duck.Int: query.Int, duck.Float: query.Float,
+	duck.Bool: query.Bool, duck.Timestamp: query.Time, duck.List: query.List,
+}
+
+type backend struct{ dir string }
+
+// New returns the backend of the store in a folder.
+func New(dir string) query.Backend { return backend{dir} }
+
+func (b backend) String() string { return "the store in " + b.dir }
+
+func (b backend) Datasets(context.Context) ([]string, error) {
+	opened, err := store.Open(b.dir)
+	if err != nil {
+		return nil, err
+	}
+	return opened.Datasets()
+}
+
+func (b backend) Open(ctx context.Context) (*query.Session, error) {
+	session, err := duck.Open(ctx, duck.Options{Store: b.dir})
+	if err != nil {
+		return nil, err
+	}
+	return &query.Session{Session: session, Source: source{b, session}}, nil
+}
+
+type source struct {
+	backend backend
+	session *duck.Session
+}
+
+func (s source) Describe(ctx context.Context, name string) (query.Dataset, error) {
+	noTime := time.Unix(0, 0) // an empty range opens no file
+	_, dataset, err := s.read(ctx, name, noTime, noTime)
+	return dataset, err
+}
+
+func (s source) read(ctx context.Context, name string, from, to time.Time) (*duck.Relation, query.Dataset, error) {
+	relation, err := s.session.Dataset(name, from.Truncate(time.Millisecond), to.Truncate(time.Millisecond))
+	if errors.Is(err, store.ErrNoDataset) || err == nil && relation.Last.IsZero() {
+		known, _ := s.backend.Datasets(ctx) // only a hint
+		err = query.NewMissingDatasetError(s.backend, name, known)
+	}
+	if err != nil {
+		return nil, query.Dataset{}, err
+	}
+	dataset := query.Dataset{
+		Name: name, Fields: map[string]query.Type{},
+		First: relation.First.Truncate(time.Millisecond), Last: relation.Last.Truncate(time.Millisecond),
+	}
+	for _, column := range relation.Columns {
+		dataset.Fields[column.Name] = types[column.Type]
+	}
+	return relation, dataset, nil
+}
+
+func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
+	relation, dataset, err := s.read(ctx, q.Dataset, q.From, q.To)
+	if err != nil {
+		return "", err
+	}
+	fields := map[string]query.Expr{}
+	for _, name := range q.Fields() {
+		fields[name] = query.Absent
+		// Nested fields are found here, though the dataset does not list them.
+		if column, ok := relation.Column(name); ok {
+			fields[name], dataset.Fields[name] = query.Expr{SQL: column.SQL, Type: types[column.Type]}, types[column.Type]
+		}
+	}
+	if err := q.Check(dataset); err != nil {
+		return "", err
+	}
+	scope := query.Scope{Session: s.session, From: relation.SQL, Field: func(name string) query.Expr { return fields[name] }}
+	return (&statement{Scope: scope, query: q, dataset: dataset}).build(ctx)
+}
