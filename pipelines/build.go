@@ -101,7 +101,7 @@ func (p *pipeline) buildInputs(spec Spec) error {
 
 func (e *Engine) buildOutputs(p *pipeline, spec Spec) error {
 	var problems []error
-	for i, id := range spec.outputIDs() {
+	for i, id := range spec.OutputIDs() {
 		use := spec.Outputs[i]
 		if use.Broken {
 			continue

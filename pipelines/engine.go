@@ -58,6 +58,7 @@ func (e *Engine) Close() error {
 }
 
 // Run runs the pipelines until their inputs end or ctx does, then delivers what was read.
+// With no pipelines it holds the data directory until ctx ends.
 func (e *Engine) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, e.Close()) }()
 	unlock, err := e.lock(ctx)
@@ -77,6 +78,9 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		return err
 	}
 	close(e.started)
+	if len(e.pipelines) == 0 {
+		<-ctx.Done()
+	}
 	problems := make([]error, len(e.pipelines))
 	var running sync.WaitGroup
 	for i, p := range e.pipelines {

@@ -51,8 +51,8 @@ func (s *Spec) DatasetName() string {
 	return DefaultDataset
 }
 
-// outputIDs names each output: by its id, else by its type, numbered from the second of a type.
-func (s *Spec) outputIDs() []string {
+// OutputIDs names each output: by its id, else by its type, numbered from the second of a type.
+func (s *Spec) OutputIDs() []string {
 	ids, seen := make([]string, len(s.Outputs)), map[string]int{}
 	for i, output := range s.Outputs {
 		if ids[i] = output.Common.ID; ids[i] != "" {
@@ -94,7 +94,7 @@ func check(specs []Spec) error {
 			problems = append(problems, spec.node.Place(config.At("dataset",
 				fmt.Errorf("expected a lower-case letter, then up to 63 more, digits, - or _, found %q", spec.Dataset))))
 		}
-		ids := spec.outputIDs()
+		ids := spec.OutputIDs()
 		for i, output := range spec.Outputs {
 			if !output.Broken {
 				problems = append(problems, output.Node.Place(config.At("id", checkName(ids[i], ids[:i]))))
