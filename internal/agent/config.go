@@ -23,6 +23,7 @@ type Config struct {
 	GiveUpAfter config.Duration  `yaml:"give_up_after" default:"1m" doc:"How long --once, import and replay wait for an output that keeps failing. An agent waits for ever."`
 	Log         cli.LogOptions   `yaml:"log" doc:"The agent's own log, on stderr."`
 	Status      *StatusOptions   `yaml:"status" doc:"Serves /metrics, /healthz and /status. Off unless set."`
+	Report      ReportDefaults   `yaml:"report" doc:"Defaults for reports, and the backend that import, report, sql and serve use."`
 
 	node config.Node
 }
