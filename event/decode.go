@@ -2,126 +2,209 @@ package event
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/zeebo/xxh3"
 )
 
-// ErrNotObject is Decode's answer to anything but one valid JSON object.
-var ErrNotObject = errors.New("not a JSON object")
+// MaxDepth is how deeply objects and arrays may nest.
+const MaxDepth = 200
 
-// unparsedTimestamp holds an @timestamp that is no RFC 3339 time, as in Logstash.
-var unparsedTimestamp = NameOf("_@timestamp")
+// maxMembers is how many of a record's members become fields. The others go to Overflow.
+const maxMembers = 2000
 
-// Decoder sets an event's fields from JSON. The zero Decoder is ready; one goroutine uses it at a time.
+// Why JSON is refused.
+var (
+	ErrNotObject = errors.New("not a JSON object")
+	ErrTooDeep   = fmt.Errorf("%w within the limit of %d levels of nesting", ErrNotObject, MaxDepth)
+)
+
+// UnparsedTimestamp holds an @timestamp that is no RFC 3339 time, as in Logstash.
+var UnparsedTimestamp = NameOf("_@timestamp")
+
+// NameCache resolves names that come in data without taking a lock. The zero
+// NameCache is ready; one goroutine uses it at a time.
+type NameCache struct{ names [1024]Name }
+
+// Name is DataName.
+func (c *NameCache) Name(text string) (Name, bool) {
+	slot := &c.names[xxh3.HashString(text)%uint64(len(c.names))]
+	if slot.String() != text {
+		*slot, _ = DataName(text)
+	}
+	return *slot, *slot != 0
+}
+
+// Decoder sets an event's fields from JSON, in one validating pass. The zero
+// Decoder is ready; one goroutine uses it at a time.
+//
+// No value is lost. A number that a field cannot hold exactly stays JSON. Of a
+// repeated key the last value is the field, and the others go to Overflow as
+// "key#position", as do members whose key cannot be a name.
 type Decoder struct {
-	// recent has the last record's names in order, since the next one mostly repeats them.
-	recent []Name
+	members []member
+	cache   *NameCache
+	// seen has, by name, the record in which the name was last met.
+	seen   []sighting
+	record uint64
+}
+
+type member struct {
+	// quoted is `"key":` as the last record spelled it here, since the next one mostly does too.
+	quoted string
+	name   Name
+	// key is set only when there is no name.
+	key   string
+	value Value
+}
+
+type sighting struct {
+	record uint64
+	member int
 }
 
 // Decode sets a field for each member of the object in text, which must live as
 // long as the batch. On an error the event is unchanged.
 func (d *Decoder) Decode(e *Event, text string) error {
-	object := gjson.Parse(text)
-	if !object.IsObject() || !gjson.Valid(text) {
+	rest, err := d.Scan(e, text)
+	if err != nil {
+		return err
+	}
+	if rest != "" {
 		return ErrNotObject
 	}
-	var overflow []byte
-	index := 0
-	object.ForEach(func(key, member gjson.Result) bool {
-		name, ok := d.name(index, key.Str)
-		index++
-		switch {
-		case !ok:
-			overflow = append(append(AppendJSONString(append(overflow, ','), key.Str), ':'), oneLine(member.Raw)...)
-		case name == Timestamp:
-			e.setTimestamp(valueOf(member, e.batch))
-		default:
-			e.Set(name, valueOf(member, e.batch))
-		}
-		return true
-	})
-	if overflow != nil {
-		overflow[0] = '{'
-		e.Set(Overflow, JSON(string(append(overflow, '}'))))
-	}
+	d.Fill(e)
 	return nil
 }
 
-func (d *Decoder) name(index int, key string) (Name, bool) {
-	if index == len(d.recent) {
-		d.recent = append(d.recent, 0)
+// Scan reads the object that text begins with, for Fill, and returns what
+// follows it and any white space. It does not change the event.
+func (d *Decoder) Scan(e *Event, text string) (rest string, err error) {
+	d.members = d.members[:0]
+	i := skipSpace(text, 0)
+	if byteAt(text, i) != '{' {
+		return text, ErrNotObject
 	}
-	if d.recent[index].String() != key {
-		d.recent[index], _ = DataName(key)
+	i = skipSpace(text, i+1)
+	for more := byteAt(text, i) != '}'; more; {
+		var m *member
+		if m, i = d.scanKey(e.batch, text, i); i < 0 {
+			return text, ErrNotObject
+		}
+		if m.value, i = scanValue(e.batch, text, skipSpace(text, i)); i < 0 {
+			return text, scanError(i)
+		}
+		i = skipSpace(text, i)
+		if more = byteAt(text, i) == ','; more {
+			i = skipSpace(text, i+1)
+		}
 	}
-	return d.recent[index], d.recent[index] != 0
+	if byteAt(text, i) != '}' {
+		return text, ErrNotObject
+	}
+	return text[skipSpace(text, i+1):], nil
+}
+
+// scanKey adds a member, and returns it with the position after its colon.
+func (d *Decoder) scanKey(b *Batch, text string, i int) (*member, int) {
+	if len(d.members) == cap(d.members) {
+		d.members = append(d.members, member{})
+	} else {
+		d.members = d.members[:len(d.members)+1]
+	}
+	m := &d.members[len(d.members)-1]
+	if m.quoted != "" && strings.HasPrefix(text[i:], m.quoted) {
+		return m, i + len(m.quoted)
+	}
+	if byteAt(text, i) != '"' {
+		return nil, badSyntax
+	}
+	key, end := scanString(b, text, i)
+	if end < 0 {
+		return nil, end
+	}
+	if end = skipSpace(text, end); byteAt(text, end) != ':' {
+		return nil, badSyntax
+	}
+	if d.cache == nil {
+		d.cache = &NameCache{}
+	}
+	*m = member{key: key}
+	if len(d.members) <= maxMembers {
+		if name, ok := d.cache.Name(strings.ToValidUTF8(key, "\uFFFD")); ok {
+			*m = member{name: name, quoted: name.info().jsonKey[1:]}
+		}
+	}
+	return m, end + 1
+}
+
+// Fill sets the fields that Scan read, on any event of the same batch.
+func (d *Decoder) Fill(e *Event) {
+	d.record++
+	var overflow []byte
+	for i := range d.members {
+		m := &d.members[i]
+		if m.name == 0 {
+			overflow = appendMember(overflow, m.key, m.value)
+			continue
+		}
+		if int(m.name) >= len(d.seen) {
+			d.seen = append(d.seen, make([]sighting, int(m.name)+1-len(d.seen))...)
+		}
+		seen := &d.seen[m.name]
+		if seen.record == d.record {
+			overflow = appendMember(overflow, m.name.String()+"#"+strconv.Itoa(seen.member+1), d.members[seen.member].value)
+		}
+		*seen = sighting{record: d.record, member: i}
+		if m.name == Timestamp {
+			e.setTimestamp(m.value)
+		} else {
+			e.Set(m.name, m.value)
+		}
+	}
+	if overflow == nil {
+		return
+	}
+	if earlier := e.Get(Overflow); earlier.Present() {
+		overflow = appendMember(overflow, Overflow.String(), earlier)
+	}
+	overflow[0] = '{'
+	e.Set(Overflow, JSON(View(append(overflow, '}'))))
+}
+
+func appendMember(object []byte, key string, v Value) []byte {
+	return new(Encoder).AppendValue(append(AppendJSONString(append(object, ','), key), ':'), v)
 }
 
 func (e *Event) setTimestamp(v Value) {
-	if at, err := time.Parse(time.RFC3339Nano, v.text); err == nil {
+	if at, err := time.Parse(time.RFC3339Nano, v.text); err == nil && v.kind == KindText {
 		e.SetTime(at.UnixMicro())
 	} else {
-		e.Set(unparsedTimestamp, v)
+		e.Set(UnparsedTimestamp, v)
 	}
+}
+
+// ParseValue returns the value that any one piece of JSON stands for.
+func (e *Event) ParseValue(text string) (Value, error) {
+	v, end := scanValue(e.batch, text, skipSpace(text, 0))
+	if end < 0 || skipSpace(text, end) < len(text) {
+		return Value{}, scanError(end)
+	}
+	return v, nil
 }
 
 // ValueOf returns the value that a piece of valid JSON stands for.
-func (e *Event) ValueOf(raw string) Value { return valueOf(gjson.Parse(raw), e.batch) }
-
-// valueOf builds lists in b, or on the heap if it is nil.
-func valueOf(member gjson.Result, b *Batch) Value {
-	switch member.Type {
-	case gjson.String:
-		return Text(member.Str)
-	case gjson.True, gjson.False:
-		return Bool(member.Type == gjson.True)
-	case gjson.Number:
-		return numberOf(member.Raw)
-	default:
-		if list, ok := listOf(member, b); ok {
-			return list
-		}
-		return JSON(oneLine(member.Raw))
-	}
+func (e *Event) ValueOf(raw string) Value {
+	v, _ := e.ParseValue(raw)
+	return v
 }
 
-func numberOf(raw string) Value {
-	if strings.ContainsAny(raw, ".eE") {
-		if f, err := strconv.ParseFloat(raw, 64); err == nil {
-			return Float(f)
-		}
-	} else if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
-		return Int(n)
+func scanError(code int) error {
+	if code == tooDeep {
+		return ErrTooDeep
 	}
-	return JSON(raw)
-}
-
-func listOf(array gjson.Result, b *Batch) (Value, bool) {
-	if !array.IsArray() {
-		return Value{}, false
-	}
-	var packed []byte
-	if b != nil {
-		packed = b.Scratch()
-	}
-	allText := true
-	array.ForEach(func(_, item gjson.Result) bool {
-		packed, allText = AppendItem(packed, item.Str), item.Type == gjson.String
-		return allText
-	})
-	if !allText || b == nil {
-		return List(View(packed)), allText
-	}
-	return List(b.Keep(packed)), true
-}
-
-// oneLine makes nested JSON fit for NDJSON: UTF-8, with no line breaks.
-func oneLine(raw string) string {
-	if strings.Contains(raw, "\n") || strings.Contains(raw, "\r") {
-		raw = gjson.Get(raw, "@ugly").Raw
-	}
-	return strings.ToValidUTF8(raw, "\uFFFD")
+	return ErrNotObject
 }

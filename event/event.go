@@ -3,9 +3,6 @@ package event
 import (
 	"iter"
 	"math"
-	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 const (
@@ -74,27 +71,6 @@ func (e *Event) Get(name Name) Value {
 	return Value{}
 }
 
-func (e *Event) getNested(path string) Value {
-	for i := range e.fields {
-		f := &e.fields[i]
-		if f.kind != KindJSON {
-			continue
-		}
-		rest, ok := strings.CutPrefix(path, f.name.String())
-		if !ok || !strings.HasPrefix(rest, ".") {
-			continue
-		}
-		found := gjson.Result{Type: gjson.JSON, Raw: f.text}
-		for key := range strings.SplitSeq(rest[1:], ".") {
-			found = found.Get(gjson.Escape(key))
-		}
-		if found.Exists() {
-			return valueOf(found, nil) // outputs share the batch, so its memory is out of bounds
-		}
-	}
-	return Value{}
-}
-
 // GetText returns a field as text, writing out a number or a list, and "" if it is absent.
 func (e *Event) GetText(name Name) string {
 	v := e.Get(name)
@@ -117,10 +93,12 @@ func (e *Event) Set(name Name, v Value) {
 	e.slots[name%slotCount] = uint8(min(len(e.fields), slotOverflow))
 }
 
-// Delete removes a field.
+// Delete removes a field. A dotted name also reaches into nested JSON.
 func (e *Event) Delete(name Name) {
-	if f := e.find(name); f != nil {
+	if f := e.find(name); f != nil && f.kind != KindAbsent {
 		f.kind = KindAbsent
+	} else if info := name.info(); info.dotted {
+		e.deleteNested(info.text)
 	}
 }
 
@@ -201,6 +179,9 @@ func (e *Event) Unfail(failure string, tags Value) {
 
 // Raw returns the line that the event came from, or "".
 func (e *Event) Raw() string { return e.raw }
+
+// SetRaw replaces the line that a failed event is kept with. It must live as long as the batch.
+func (e *Event) SetRaw(line string) { e.raw = line }
 
 // Drop takes the event out after the current filter. It is counted under reason,
 // which is a constant or comes from the config.

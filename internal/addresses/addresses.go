@@ -31,6 +31,12 @@ func ParseAddr(text string) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), true
 }
 
+// IsPlainIPv4 reports whether text is an IPv4 address as ParseAddr's result would print.
+func IsPlainIPv4(text string) bool {
+	addr, err := netip.ParseAddr(text)
+	return err == nil && addr.Is4()
+}
+
 // List is a set of addresses. The zero List, and a nil one, are empty.
 type List struct {
 	prefixes []netip.Prefix // sorted and disjoint
