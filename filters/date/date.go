@@ -31,7 +31,7 @@ type Options struct {
 	Formats  []string    `yaml:"formats" default:"[auto]" doc:"Formats, tried in order: a Logstash (Joda) pattern, ISO8601, UNIX, UNIX_MS, or auto for any spelling that can mean only one time."`
 	Timezone config.Zone `yaml:"timezone" default:"UTC" doc:"The zone of a time that is written without one."`
 	Target   event.Name  `yaml:"target" default:"@timestamp" doc:"The field to set."`
-	Required bool        `yaml:"required" doc:"Treat an event without the field as a failure, unless it has failed already."`
+	Required bool        `yaml:"required" doc:"Treat an event without the field as a failure, unless it has a time or has failed already."`
 }
 
 // Build implements filters.Options.
@@ -75,7 +75,7 @@ func (f *filter) Apply(e *event.Event) bool {
 	}
 	value := e.Get(field)
 	if !value.Present() || value == event.JSON("null") {
-		if f.required && e.Failure() == "" {
+		if f.required && e.Failure() == "" && !e.Dated() {
 			e.Fail(FailureTag)
 		}
 		return false

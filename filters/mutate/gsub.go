@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -46,9 +47,7 @@ func (s Substitution) compile() (step, error) {
 	return func(e *event.Event) bool {
 		with, ok := replacement.String(), true
 		if !replacement.IsConstant() {
-			// A field's text is not a reference to a group.
-			with = string(replacement.AppendSafe(nil, e, hideDollars))
-			with = strings.ReplaceAll(with, string(hiddenDollar), "$$")
+			with = string(replacement.AppendSafe(nil, e, quoteDollars))
 		}
 		e.EditText(s.Field, func(text string) string {
 			changed, err := pattern.Replace(text, with, -1, -1)
@@ -61,16 +60,8 @@ func (s Substitution) compile() (step, error) {
 	}, err
 }
 
-// hiddenDollar is a byte that text does not hold.
-var hiddenDollar = []byte{0xff}
-
-func hideDollars(text []byte) {
-	for i, c := range text {
-		if c == '$' {
-			text[i] = hiddenDollar[0]
-		}
-	}
-}
+// quoteDollars keeps a field's text from being read as a reference to a group.
+func quoteDollars(text []byte) []byte { return bytes.ReplaceAll(text, []byte("$"), []byte("$$")) }
 
 // dollarGroups turns Ruby's references to groups into regexp2's.
 func dollarGroups(replacement string) string {

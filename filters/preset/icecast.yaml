@@ -3,7 +3,7 @@ dataset: listens
 filters:
   - grok:
       patterns:
-        - '^ *(?<clientip>[\h.:]+) \S+ .*? \[(?<timestamp>[^\]]{26})\] "(?:(?<verb>[A-Z]+) (?<request>.*?) (?:HTTP|ICE)/[\d.]*|(?<rawrequest>.*?))" (?<response:int>\d+) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>.*?))" "(?:-|(?<agent>.*?))" (?<duration:float>\d+)\s*$'
+        - '^ *(?<clientip>[\h.:]+) \S+ [^"]*? \[(?<timestamp>[^\]]{26})\] "(?:(?<verb>[A-Z]+) (?<request>.*?) (?:HTTP|ICE)/[\d.]*|(?<rawrequest>.*?))" (?<response:int>\d+) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>.*?))" "(?:-|(?<agent>.*?))" (?<duration:float>\d+)\s*$'
       add_fields: {listen_source: icecast}
       remove_fields: [message]
   - unescape: {fields: [request, rawrequest, referrer, agent]}

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"gopkg.in/yaml.v3"
 
 	"earshot/internal/config"
@@ -92,20 +92,17 @@ func (p Preset) YAML() string {
 
 // WriteList writes a table of all presets.
 func WriteList(w io.Writer) error {
-	list := table.NewWriter()
-	list.Style().Options = table.OptionsNoBordersAndSeparators
-	list.SuppressTrailingSpaces()
-	list.AppendHeader(table.Row{"preset", "dataset", "reads"})
+	list := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(list, "PRESET\tDATASET\tREADS")
 	for _, name := range Names() {
 		p, err := Lookup(name)
 		if err != nil {
 			return err
 		}
+		fmt.Fprintf(list, "%s\t%s\t%s\n", p.Name, p.Dataset, p.Description)
 		if len(p.Options) > 0 {
-			p.Description += "\n  options: " + strings.Join(p.Options, ", ")
+			fmt.Fprintf(list, "\t\t  options: %s\n", strings.Join(p.Options, ", "))
 		}
-		list.AppendRow(table.Row{p.Name, p.Dataset, p.Description})
 	}
-	_, err := fmt.Fprintln(w, list.Render())
-	return err
+	return list.Flush()
 }

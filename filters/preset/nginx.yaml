@@ -5,11 +5,11 @@ filters:
       log_format: &log_format # your own, as it stands in nginx.conf
       patterns:
         # combined, then any of "$http_x_forwarded_for" $request_time $upstream_response_time $pipe "$http_range"
-        - '^%{NGINX_COMBINED}%{NGINX_FORWARDED}?%{NGINX_TIMES}?(?: "(?:-|(?<range_request>[^"]*))")?$'
+        - '^ ?%{NGINX_COMBINED}%{NGINX_FORWARDED}?%{NGINX_TIMES}?(?: "(?:-|(?<range_request>[^"]*))")?$'
         # combined, then anything but Icecast's seconds or a second line
         - '^ *%{NGINX_COMBINED}%{NGINX_FORWARDED}?(?! \d+\s*$|.*\] ")%{NGINX_TIMES}?(?: .*?(?<range_request>bytes=[\d,-]+)|\s|$)'
       definitions:
-        NGINX_COMBINED: '(?<clientip>[\h.:]+|unix:) (?:- -|\S+ .*?) \[(?<timestamp>[^\]]{25,26})\] "%{NGINX_REQUEST}" (?<response:int>\d{3}) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>%{NGINX_TEXT}))" "(?:-|(?<agent>%{NGINX_TEXT}))"'
+        NGINX_COMBINED: '(?<clientip>[\h.:]+|unix:) (?:- -|\S+ [^"]*?) \[(?<timestamp>[^\]]{25,26})\] "%{NGINX_REQUEST}" (?<response:int>\d{3}) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>%{NGINX_TEXT}))" "(?:-|(?<agent>%{NGINX_TEXT}))"'
         NGINX_REQUEST: '(?<verb>[A-Z][A-Z_-]*) (?<request>[^ "]+)(?: HTTP/(?<httpversion>[\d.]+))?|-|(?<rawrequest>%{NGINX_TEXT})'
         NGINX_TEXT: '[^"]*(?:(?<=\\)"[^"]*)*?'
         NGINX_FORWARDED: ' "(?:-|(?!bytes=)(?<forwarded_for>[^"]*))"'
@@ -23,7 +23,7 @@ filters:
   - group:
       if: message
       filters:
-        - json: {if: 'message contains "{\"" or message startsWith "{"'}
+        - json: {if: 'message startsWith "{" or message startsWith " {"'}
         - mutate:
             null_values: ['', '-']
             rename:
@@ -70,7 +70,7 @@ filters:
             remove: [request_line, server_protocol, uri, args]
         - date: {field: '@timestamp'}
 
-  - date: {field: timestamp, formats: ['dd/MMM/yyyy:HH:mm:ss Z', auto], remove_fields: [timestamp]}
+  - date: {field: timestamp, formats: ['dd/MMM/yyyy:HH:mm:ss Z', auto], required: true, remove_fields: [timestamp]}
   - client_ip:
       trusted_proxies: &trusted_proxies []
   - query:

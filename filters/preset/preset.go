@@ -6,7 +6,6 @@ package preset
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"

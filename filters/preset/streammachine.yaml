@@ -4,7 +4,7 @@ filters:
   - json
   - fail: {if: 'type == nil or type == "listen" and duration == nil', tag: _notstreammachine}
   - date: {if: 'time == nil', field: '@timestamp'}
-  - date: {field: time, remove_fields: [time]}
+  - date: {field: time, required: true, remove_fields: [time]}
   - mutate: {if: 'session_id == nil', rename: {client.session_id: session_id}}
   - mutate:
       if: type

@@ -1,0 +1,3 @@
+package all
+
+import _ "earshot/filters/drop" // registers the filter
