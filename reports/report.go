@@ -1,0 +1,77 @@
+// Package reports turns stored events into figures. A report is written once, as queries in
+// the model of package query and one SQL step over their rows, and works on either backend.
+package reports
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"earshot/internal/cli"
+	"earshot/internal/config"
+)
+
+// Report declares a report.
+type Report struct {
+	Name string
+	// Summary is one line for the list of reports.
+	Summary string
+	// Example holds command lines for the help, each indented by two spaces.
+	Example string
+	// Dataset is what it reads, unless --dataset names another.
+	Dataset string
+	// Every is the default of --every. A report that leaves it empty does not take the option.
+	Every string
+	// Dimensions are what --by may name. With AnyField, so is every field of the dataset.
+	Dimensions []Dimension
+	AnyField   bool
+	// Options names the flags that it takes besides the common ones, and those that Every and Dimensions imply.
+	Options []string
+	// Check, if set, refuses options that do not go together, before any data is read.
+	Check func(request *Request) error
+	// Run fills the job's result, usually by calling Series or Table.
+	Run func(ctx context.Context, job *Job) error
+
+	// fixedBy and fixedEvery stand in for options that the report does not take.
+	fixedBy    []string
+	fixedEvery string
+}
+
+var registry = map[string]*Report{}
+
+// Register adds a report. Call it from init.
+func Register(report Report) { registry[report.Name] = &report }
+
+// All lists the reports by name.
+func All() []*Report {
+	var all []*Report
+	for _, name := range slices.Sorted(maps.Keys(registry)) {
+		all = append(all, registry[name])
+	}
+	return all
+}
+
+// Find returns the report with a name.
+func Find(name string) (*Report, error) {
+	if report := registry[name]; report != nil {
+		return report, nil
+	}
+	return nil, cli.Usage(config.Unknown("report", name, slices.Sorted(maps.Keys(registry))))
+}
+
+// Takes reports whether the report has a use for an option.
+func (r *Report) Takes(flag string) bool {
+	switch flag {
+	case "from", "to", "range", "zone", "top", "where", "wide", "dataset", "format", "out":
+		return true
+	case "every", "change", "moving-average":
+		return r.Every != ""
+	case "by":
+		return r.fixedBy == nil && (r.AnyField || len(r.Dimensions) > 0)
+	default:
+		return slices.Contains(r.Options, flag)
+	}
+}
+
+func usagef(format string, args ...any) error { return cli.Usage(fmt.Errorf(format, args...)) }
