@@ -160,7 +160,7 @@ func (j *Job) read(ctx context.Context, step string, columns []format.Column, pe
 		row := make([]format.Cell, len(columns))
 		for i, value := range values {
 			switch t, isTime := value.(time.Time); {
-			case isTime && columns[i].Role == format.Period:
+			case isTime && columns[i].Role == format.Period && columns[i].Kind == format.Text:
 				row[i] = period(t)
 			case isTime:
 				row[i] = format.TimeCell(t.In(j.Zone.Location()))

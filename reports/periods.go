@@ -247,3 +247,14 @@ func (j *Job) stretches(match func(Period) bool) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+const day = 24 * time.Hour
+
+// around returns the range with some time added on either side, and whether that holds all of the data.
+func (j *Job) around(reach time.Duration) (from, to time.Time, everything bool) {
+	from, to = j.Start.Add(-reach), j.End.Add(reach)
+	if reach > maxReach {
+		from, to = earlier(from, j.Data.First), later(to, j.Data.Last.Add(time.Millisecond))
+	}
+	return from, to, !from.After(j.Data.First) && to.After(j.Data.Last)
+}

@@ -1,0 +1,173 @@
+package reports
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"earshot/reports/query"
+)
+
+const (
+	// shortFileWitnesses is how many listeners must receive one size for it to be a file's size.
+	shortFileWitnesses = 3
+	// maxPathsInFilter keeps a list of paths far below a cluster's limit on terms.
+	maxPathsInFilter = 5000
+)
+
+// defaultMinute is a minute of audio at --bitrate, with the header.
+func (p *podcast) defaultMinute() int64 { return int64(p.Bitrate)*1000/8*60 + int64(p.HeaderBytes) }
+
+// minutes finds how many bytes make a download of each episode that was requested in the range. It
+// returns a table (path, need) of those that differ from the default, or "" if there are none.
+func (p *podcast) minutes(ctx context.Context, eligible query.Filter) (string, error) {
+	largest, err := p.largestResponses(ctx, p.Between(p.Start, p.End, eligible))
+	if err != nil {
+		return "", err
+	}
+	needs, maybeShort, assumed := map[string]int64{}, map[string]int64{}, 0
+	for path, bytes := range largest {
+		episode := p.feeds[path]
+		switch {
+		case episode.Size > 0 && episode.Seconds > 0:
+			minute := int64(math.Ceil(float64(episode.Size) * 60 / max(episode.Seconds, 1)))
+			needs[path] = min(minute+int64(p.HeaderBytes), episode.Size)
+			continue
+		case episode.Size > 0:
+			needs[path] = min(p.defaultMinute(), episode.Size)
+		case bytes < p.defaultMinute():
+			maybeShort[path] = bytes
+		}
+		assumed++
+	}
+	short, err := p.shortFiles(ctx, maybeShort)
+	if err != nil {
+		return "", err
+	}
+	p.noteMinutes(assumed, len(largest), len(short))
+	maps.Copy(needs, short)
+	if len(needs) == 0 {
+		return "", nil
+	}
+	var rows [][]driver.Value
+	for path, need := range needs {
+		rows = append(rows, []driver.Value{path, need})
+	}
+	return p.load(ctx, "path VARCHAR, need BIGINT", rows)
+}
+
+func (p *podcast) noteMinutes(assumed, episodes, short int) {
+	minute := humanize.Comma(p.defaultMinute())
+	switch {
+	case len(p.Feed) == 0:
+		p.Note("Without --feed, a minute of audio is taken to be %s bytes (%d kbit/s).", minute, p.Bitrate)
+	case assumed > 0:
+		p.Note("The feeds give no size and duration for %d of %d episodes; there a minute of audio is taken to be %s bytes (%d kbit/s).",
+			assumed, episodes, minute, p.Bitrate)
+	}
+	if short > 0 {
+		p.Note("Files that are known to be shorter than that, and count when sent whole: %d.", short)
+	}
+}
+
+func (p *podcast) largestResponses(ctx context.Context, q query.Query) (map[string]int64, error) {
+	q.Keys, q.Measures = []query.Key{query.Terms("path", pathField)}, []query.Measure{query.Max("bytes", "bytes")}
+	relation, err := p.Relation(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	largest := map[string]int64{}
+	return largest, p.Each(ctx, "SELECT path, bytes::BIGINT FROM "+relation+" WHERE bytes IS NOT NULL", func(rows *sql.Rows) error {
+		var path string
+		var bytes int64
+		err := rows.Scan(&path, &bytes)
+		largest[path] = bytes
+		return err
+	})
+}
+
+// shortFiles returns the sizes of those candidates whose largest response ever is under a minute, and is a
+// 200 that enough listeners received. All of the data is evidence, so that the range changes no verdict.
+// One large response clears a file, so the search goes outwards only while a candidate is left.
+func (p *podcast) shortFiles(ctx context.Context, candidates map[string]int64) (map[string]int64, error) {
+	var searched [2]time.Time
+	for reach := time.Duration(0); len(candidates) > 0; reach = max(day, reach*8) {
+		from, to, everything := p.around(reach)
+		spans := [][2]time.Time{{from, searched[0]}, {searched[1], to}}
+		if reach == 0 {
+			spans = [][2]time.Time{{from, to}}
+		}
+		for _, span := range spans {
+			if err := p.raiseLargest(ctx, span[0], span[1], candidates); err != nil {
+				return nil, err
+			}
+		}
+		if searched = [2]time.Time{from, to}; everything {
+			break
+		}
+	}
+	return p.witnessed(ctx, candidates)
+}
+
+// raiseLargest brings the candidates' largest responses up to those of a time, and drops the ones that reach a minute.
+func (p *podcast) raiseLargest(ctx context.Context, from, to time.Time, candidates map[string]int64) error {
+	if len(candidates) == 0 {
+		return nil
+	}
+	least := slices.Min(slices.Collect(maps.Values(candidates)))
+	largest, err := p.largestResponses(ctx, p.Between(from, to, served(), amongPaths(candidates), query.AtLeast("bytes", float64(least+1))))
+	for path, known := range candidates {
+		if candidates[path] = max(known, largest[path]); candidates[path] >= p.defaultMinute() {
+			delete(candidates, path)
+		}
+	}
+	return err
+}
+
+func amongPaths(candidates map[string]int64) query.Filter {
+	if len(candidates) > maxPathsInFilter {
+		return query.Filter{}
+	}
+	return query.In(pathField, slices.Sorted(maps.Keys(candidates))...)
+}
+
+// witnessed returns the sizes that enough listeners received as a 200. It looks in the range before it looks everywhere.
+func (p *podcast) witnessed(ctx context.Context, sizes map[string]int64) (map[string]int64, error) {
+	short := map[string]int64{}
+	// A session is a listener and a path, so for one path it tells listeners apart.
+	witnesses := query.Distinct("listeners", "session_key")
+	for _, reach := range []time.Duration{0, maxReach + 1} {
+		if len(sizes) == 0 {
+			break
+		}
+		from, to, everything := p.around(reach)
+		q := p.Between(from, to, query.Equal("verb", "GET"), query.Equal("response", "200"), amongPaths(sizes),
+			query.AtMost("bytes", float64(p.defaultMinute())), query.Not(query.IsTrue("bot")), query.Not(p.excluded))
+		q.Keys = []query.Key{query.Terms("path", pathField), query.Terms("bytes", "bytes").Typed(query.Int)}
+		q.Measures = []query.Measure{witnesses}
+		relation, err := p.Relation(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		err = p.Each(ctx, "SELECT path, bytes, listeners FROM "+relation+" WHERE path IS NOT NULL", func(rows *sql.Rows) error {
+			var path string
+			var bytes, listeners int64
+			err := rows.Scan(&path, &bytes, &listeners)
+			if size, open := sizes[path]; open && bytes == size && listeners >= shortFileWitnesses {
+				short[path] = size
+				delete(sizes, path)
+			}
+			return err
+		})
+		if err != nil || everything {
+			return short, err
+		}
+	}
+	return short, nil
+}
