@@ -65,16 +65,6 @@ func (r *Report) refuse(flag string) error {
 	return usagef("report %s does not use --%s, which is for %s", r.Name, flag, strings.Join(users, ", "))
 }
 
-// UnknownFlag returns the error for a flag that no report has, with the nearest that this one takes.
-func (r *Report) UnknownFlag(name string, others ...string) error {
-	for _, option := range Options() {
-		if r.Takes(option.Flag) {
-			others = append(others, option.Flag)
-		}
-	}
-	return cli.Usage(config.Unknown("option", name, others))
-}
-
 func (j *Job) checkNumbers() error {
 	switch {
 	case j.Top < 0:

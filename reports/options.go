@@ -182,6 +182,17 @@ func (r *Request) AddFlags(flags *pflag.FlagSet, report *Report) {
 	}
 }
 
+// UnknownFlag returns the error for a flag that is not in the set, with the nearest one that is.
+func UnknownFlag(name string, flags *pflag.FlagSet) error {
+	var names []string
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			names = append(names, "--"+flag.Name)
+		}
+	})
+	return config.Unknown("flag", "--"+name, names)
+}
+
 type flagValue struct {
 	request *Request
 	option  Option

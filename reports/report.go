@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"earshot/internal/cli"
 	"earshot/internal/config"
@@ -72,6 +73,22 @@ func (r *Report) Takes(flag string) bool {
 	default:
 		return slices.Contains(r.Options, flag)
 	}
+}
+
+// Help describes the report for the command line.
+func (r *Report) Help() string {
+	help := r.Summary + ".\n\nDataset:    " + r.Dataset
+	if r.Every != "" {
+		help += "\nPeriods:    --every " + r.Every + " by default"
+	}
+	dimensions := r.DimensionNames()
+	if r.AnyField {
+		dimensions = append(dimensions, "any field")
+	}
+	if len(dimensions) > 0 {
+		help += "\nDimensions: " + strings.Join(dimensions, ", ")
+	}
+	return help
 }
 
 func usagef(format string, args ...any) error { return cli.Usage(fmt.Errorf(format, args...)) }

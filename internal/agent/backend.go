@@ -12,6 +12,7 @@ import (
 	"earshot/internal/cluster"
 	"earshot/internal/config"
 	"earshot/internal/tlsconfig"
+	"earshot/reports"
 )
 
 // Backend is where events are kept: a cluster if ES is set, else a store.
@@ -119,4 +120,5 @@ func (c *Config) backends() Backend {
 // ReportDefaults is the report: section.
 type ReportDefaults struct {
 	Backend
+	reports.Request
 }
