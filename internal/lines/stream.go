@@ -1,0 +1,70 @@
+package lines
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"earshot/event"
+)
+
+// Damage is why a log could not be read to its end.
+type Damage struct {
+	Origin string
+	// Line is the first line that could not be read whole.
+	Line int64
+	Err  error
+}
+
+func (d *Damage) Error() string { return fmt.Sprintf("%s:%d: %v", d.Origin, d.Line, d.Err) }
+
+func (d *Damage) Unwrap() error { return d.Err }
+
+// Stream says how to read a log once, from its beginning to its end.
+type Stream struct {
+	// Origin names the log in messages.
+	Origin string
+	// Source is the source name in the ids.
+	Source  string
+	Framing Framing
+	// NewBatch supplies empty batches.
+	NewBatch func() *event.Batch
+	// KeepOpen, if set, is asked whether to keep a last record that has no end.
+	KeepOpen func(*event.Event) bool
+}
+
+// Batches yields the log's events, and at last a *Damage if it could not be read
+// to its end. The line that the damage cut is left out: a whole copy would give it another id.
+func (s Stream) Batches(source io.Reader) iter.Seq2[*event.Batch, error] {
+	return func(yield func(*event.Batch, error) bool) {
+		text, err := Open(source)
+		if err != nil {
+			yield(nil, &Damage{Origin: s.Origin, Line: 1, Err: err})
+			return
+		}
+		defer text.Close()
+		reader := NewReader(text, s.Framing, Start(s.Source), nil)
+		for err == nil {
+			b := s.NewBatch()
+			b.Origin = s.Origin
+			if err = reader.Fill(b); err != nil {
+				s.end(reader, b, err)
+			}
+			if len(b.Events) > 0 && !yield(b, nil) {
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(nil, &Damage{Origin: s.Origin, Line: reader.Position().Line + 1, Err: err})
+		}
+	}
+}
+
+func (s Stream) end(reader *Reader, b *event.Batch, cause error) {
+	if !errors.Is(cause, io.EOF) {
+		reader.Flush(b)
+	} else if open := reader.Finish(b); open != nil && s.KeepOpen != nil && !s.KeepOpen(open) {
+		b.Events = b.Events[:len(b.Events)-1]
+	}
+}
