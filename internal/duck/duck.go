@@ -73,6 +73,7 @@ func (s *Session) settings(options Options) string {
 	return fmt.Sprintf(`SET GLOBAL TimeZone = 'UTC';
 		SET memory_limit = '%dB';
 		SET temp_directory = %s;
+		SET preserve_insertion_order = false;
 		SET parquet_metadata_cache = true;
 		SET enable_external_file_cache = false;
 		SET allowed_directories = [%s];

@@ -1,0 +1,230 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/format"
+
+	"earshot/event"
+)
+
+type page struct {
+	compressed []byte
+	size       int
+}
+
+// chunk is one column of one row group, encoded.
+type chunk struct {
+	encoding         format.Encoding
+	dictionary, data page
+	entries, levels  int
+	statistics       format.Statistics
+	used             bool
+}
+
+func (c *chunk) size() int { return len(c.dictionary.compressed) + len(c.data.compressed) }
+
+// Encoder holds the memory in which pages are made. The zero Encoder is ready; one Writer uses it at a time.
+type Encoder struct {
+	zstd *zstd.Encoder
+	err  error
+	// best is the smallest encoding of the column so far, and trial the latest.
+	best, trial chunk
+
+	definitions, repetitions []uint8
+	// head is the encoded levels, with which a data page begins.
+	head          []byte
+	values, whole []byte
+
+	codes, offsets []uint32
+	indexes        []int32
+	// indexOf maps a code to 1 + its index in the page's dictionary. It is all zeros between columns.
+	indexOf []int32
+	entries []uint32
+	items   dictionary
+
+	numbers, distinct []int64
+	slots             []int32
+}
+
+func (e *Encoder) check(encoded []byte, err error) []byte {
+	e.err = errors.Join(e.err, err)
+	return encoded
+}
+
+// encode returns a chunk that lives until the next call. The column may be nil.
+func (e *Encoder) encode(c *Column, t Type, rows []int32) (_ *chunk, err error) {
+	if e.zstd == nil {
+		// Keys and ids have no repeats to find, but half of each hex digit is slack.
+		e.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+			zstd.WithAllLitEntropyCompression(true), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
+		if err != nil {
+			return nil, err
+		}
+	}
+	e.err, e.best.data.size = nil, 0
+	values := e.gather(c, t, rows)
+	e.encodeLevels(t)
+	statistics := format.Statistics{NullCount: int64(len(e.definitions) - values)}
+	switch {
+	case values == 0:
+		e.offer(format.Plain, nil)
+	case t == List:
+		e.encodeText(&e.items)
+	case t.Textual():
+		e.encodeText(&c.dictionary)
+	default:
+		e.encodeNumbers(t)
+	}
+	if values > 0 && t.physical() == format.Int64 {
+		statistics.MinValue = binary.LittleEndian.AppendUint64(nil, uint64(slices.Min(e.numbers)))
+		statistics.MaxValue = binary.LittleEndian.AppendUint64(nil, uint64(slices.Max(e.numbers)))
+	}
+	e.best.levels, e.best.statistics = len(e.definitions), statistics
+	e.best.used = values > 0 || slices.Contains(e.definitions, levelValue)
+	return &e.best, e.err
+}
+
+// gather collects the rows' levels, and their values into codes or numbers. It returns the number of values.
+func (e *Encoder) gather(c *Column, t Type, rows []int32) int {
+	e.definitions, e.repetitions = resized(e.definitions[:0], len(rows)), e.repetitions[:0]
+	count := 0
+	switch {
+	case c == nil:
+		e.repetitions = resized(e.repetitions, len(rows))
+	case t == List:
+		e.gatherLists(c, rows)
+		count = len(e.codes)
+	case t.Textual():
+		codes := resized(e.codes, len(rows))
+		for i, row := range rows {
+			code := c.codes[row]
+			present := min(code, 1)
+			codes[count], e.definitions[i] = code, uint8(present)
+			count += int(present)
+		}
+		e.codes = codes[:count]
+	default:
+		numbers := resized(e.numbers, len(rows))
+		for i, row := range rows {
+			present := c.present[row]
+			numbers[count], e.definitions[i] = c.numbers[row], present
+			count += int(present)
+		}
+		e.numbers = numbers[:count]
+	}
+	return count
+}
+
+func (e *Encoder) gatherLists(c *Column, rows []int32) {
+	e.items.reset()
+	e.definitions, e.codes = e.definitions[:0], e.codes[:0]
+	for _, row := range rows {
+		code, repetition := c.codes[row], uint8(0)
+		for item := range event.List(c.entry(code)).Items() {
+			e.codes = append(e.codes, e.items.intern(item))
+			e.definitions, e.repetitions = append(e.definitions, levelItem), append(e.repetitions, repetition)
+			repetition = 1
+		}
+		if repetition == 0 {
+			e.definitions, e.repetitions = append(e.definitions, uint8(min(code, levelValue))), append(e.repetitions, 0)
+		}
+	}
+}
+
+func (e *Encoder) encodeLevels(t Type) {
+	e.head = e.head[:0]
+	add := func(levels []uint8, width int) {
+		e.values = e.check((&rle.Encoding{BitWidth: width}).EncodeLevels(e.values, levels))
+		e.head = append(binary.LittleEndian.AppendUint32(e.head, uint32(len(e.values))), e.values...)
+	}
+	if t == List {
+		add(e.repetitions, 1)
+		add(e.definitions, 2)
+	} else {
+		add(e.definitions, 1)
+	}
+}
+
+func (e *Encoder) compress(p *page, content []byte) {
+	p.compressed, p.size = e.zstd.EncodeAll(content, p.compressed[:0]), len(content)
+}
+
+// offer makes a data page of encoded values, and keeps it if it is the column's smallest so far.
+func (e *Encoder) offer(encoding format.Encoding, values []byte) {
+	if e.trial.encoding = encoding; encoding != format.RLEDictionary {
+		e.trial.dictionary.compressed = e.trial.dictionary.compressed[:0]
+	}
+	e.whole = append(append(e.whole[:0], e.head...), values...)
+	e.compress(&e.trial.data, e.whole)
+	if e.best.data.size == 0 || e.trial.size() < e.best.size() {
+		e.best, e.trial = e.trial, e.best
+	}
+}
+
+// offerIndexed offers e.indexes into a dictionary whose entries are given plainly encoded.
+func (e *Encoder) offerIndexed(plain []byte, entries int) {
+	e.compress(&e.trial.dictionary, plain)
+	e.trial.entries = entries
+	e.values = e.check((&rle.DictionaryEncoding{}).EncodeInt32(e.values, e.indexes))
+	e.offer(format.RLEDictionary, e.values)
+}
+
+// fewEntries is a dictionary so small that nothing else is worth a try.
+const fewEntries = 256
+
+func (e *Encoder) encodeText(d *dictionary) {
+	runs := e.indexText(d)
+	// Text that comes in one run, as a sort key and all that depends on it does,
+	// gains nothing from a dictionary and would pay for the indexes.
+	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && e.expand(d) {
+		e.values = e.check((&delta.ByteArrayEncoding{}).EncodeByteArray(e.values, e.whole, e.offsets))
+		e.offer(format.DeltaByteArray, e.values)
+		return
+	}
+	e.values = e.values[:0]
+	for _, code := range e.entries {
+		text := d.entry(code)
+		e.values = append(binary.LittleEndian.AppendUint32(e.values, uint32(len(text))), text...)
+	}
+	e.offerIndexed(e.values, len(e.entries))
+}
+
+// expand lays every row's text end to end, unless that takes far more memory than the dictionary does.
+func (e *Encoder) expand(d *dictionary) bool {
+	limit := len(d.data) + 8<<20
+	e.whole, e.offsets = e.whole[:0], append(e.offsets[:0], 0)
+	for _, code := range e.codes {
+		if e.whole = append(e.whole, d.entry(code)...); len(e.whole) > limit {
+			return false
+		}
+		e.offsets = append(e.offsets, uint32(len(e.whole)))
+	}
+	return true
+}
+
+// indexText numbers the codes in the order in which they first come, and counts their runs.
+func (e *Encoder) indexText(d *dictionary) (runs int) {
+	e.indexOf, e.indexes = resized(e.indexOf, max(len(e.indexOf), len(d.ends)+1)), resized(e.indexes, len(e.codes))
+	e.entries = e.entries[:0]
+	previous := uint32(0)
+	for i, code := range e.codes {
+		if e.indexOf[code] == 0 {
+			e.entries = append(e.entries, code)
+			e.indexOf[code] = int32(len(e.entries))
+		}
+		if code != previous {
+			runs++
+		}
+		e.indexes[i], previous = e.indexOf[code]-1, code
+	}
+	for _, code := range e.entries {
+		e.indexOf[code] = 0
+	}
+	return runs
+}
