@@ -19,9 +19,9 @@ import (
 var (
 	metaBucket     = []byte("meta")      // schemaKey → Schema; its sequence is the last File.Serial
 	filesBucket    = []byte("files")     // File.key → File
-	coversBucket   = []byte("covers")    // cover.key → cover.value
-	coversOfBucket = []byte("covers_of") // File.key → its keys in coversBucket
-	untidyBucket   = []byte("untidy")    // Period.key of each period that may need compaction
+	coversBucket   = []byte("covers")    // see cover.record
+	coversOfBucket = []byte("covers_of") // File.key → how each of its keys in coversBucket begins
+	untidyBucket   = []byte("untidy")    // Period.key → the serial of its latest file, until it is compacted
 	retiredBucket  = []byte("retired")   // names of replaced files that a reader may still need
 
 	schemaKey = []byte("schema")
@@ -105,9 +105,15 @@ func (d *Dataset) view(read func(catalog)) error {
 	})
 }
 
-func (d *Dataset) update(change func(catalog) error) error {
+func (d *Dataset) update(change func(catalog) error) error { return d.transact(change, func() {}) }
+
+// transact is update with a step to take once the change is durable, before any other can begin.
+func (d *Dataset) transact(change func(catalog) error, committed func()) error {
 	return d.withCatalog(true, func(db *bbolt.DB) error {
-		return db.Update(func(tx *bbolt.Tx) error { return change(catalog{tx}) })
+		return db.Update(func(tx *bbolt.Tx) error {
+			tx.OnCommit(committed)
+			return change(catalog{tx})
+		})
 	})
 }
 
@@ -142,7 +148,7 @@ func (c catalog) files(r Range) []File {
 		last := periodOf(span, event.Day(r.Last)).key()
 		key, record := cursor.Seek(periodOf(span, r.firstDay()).key())
 		for ; key != nil && bytes.Compare(key[:periodKeyBytes], last) <= 0; key, record = cursor.Next() {
-			if f := decode[File](record); f.First <= r.Last && f.Last >= r.First {
+			if f := decode[File](record); r.overlaps(f.times()) {
 				files = append(files, f)
 			}
 		}
@@ -162,24 +168,26 @@ func (c catalog) filesOf(p Period) []File {
 
 // extent returns the first and last time in the dataset, from the outermost periods of each span.
 func (c catalog) extent() Range {
-	extent := Range{AllTime.Last, AllTime.First}
+	extent := noTime
 	cursor := c.tx.Bucket(filesBucket).Cursor()
 	for span := Day; span <= Always; span++ {
 		first, _ := cursor.Seek([]byte{byte(span)})
 		if first == nil || Span(first[0]) != span {
 			continue
 		}
-		last, _ := cursor.Seek([]byte{byte(span + 1)})
-		if last == nil {
-			last, _ = cursor.Last()
-		} else {
-			last, _ = cursor.Prev()
-		}
+		last, _ := lastBefore(cursor, []byte{byte(span + 1)})
 		for _, f := range append(c.filesOf(periodFromKey(first)), c.filesOf(periodFromKey(last))...) {
-			extent = Range{min(extent.First, f.First), max(extent.Last, f.Last)}
+			extent = extent.with(f.times())
 		}
 	}
 	return extent
+}
+
+func lastBefore(cursor *bbolt.Cursor, bound []byte) (key, value []byte) {
+	if key, _ := cursor.Seek(bound); key == nil {
+		return cursor.Last()
+	}
+	return cursor.Prev()
 }
 
 // keys returns copies of a bucket's keys.
@@ -190,4 +198,9 @@ func (c catalog) keys(bucket []byte) [][]byte {
 		keys = append(keys, bytes.Clone(key))
 	}
 	return keys
+}
+
+func (c catalog) hasKeys(bucket []byte) bool {
+	key, _ := c.tx.Bucket(bucket).Cursor().First()
+	return key != nil
 }

@@ -64,14 +64,19 @@ func (p Period) String() string {
 // ordinal maps signed numbers to unsigned ones in the same order.
 func ordinal(n int64) uint64 { return uint64(n) ^ 1<<63 }
 
-const periodKeyBytes = 9
+func fromOrdinal(key []byte) int64 { return int64(binary.BigEndian.Uint64(key) ^ 1<<63) }
+
+const (
+	periodKeyBytes = 9
+	fileKeyBytes   = periodKeyBytes + 8
+)
 
 func (p Period) key() []byte {
 	return binary.BigEndian.AppendUint64([]byte{byte(p.Span)}, ordinal(p.Start))
 }
 
 func periodFromKey(key []byte) Period {
-	return Period{Span(key[0]), int64(binary.BigEndian.Uint64(key[1:]) ^ 1<<63)}
+	return Period{Span(key[0]), fromOrdinal(key[1:])}
 }
 
 // File is the catalog's record of one Parquet file.
@@ -116,6 +121,17 @@ func Between(from, to time.Time) Range {
 	}
 	return r
 }
+
+// noTime is the Range that any other widens.
+var noTime = Range{math.MaxInt64, math.MinInt64}
+
+func (r Range) with(other Range) Range {
+	return Range{min(r.First, other.First), max(r.Last, other.Last)}
+}
+
+func (r Range) overlaps(other Range) bool { return r.First <= other.Last && other.First <= r.Last }
+
+func (f File) times() Range { return Range{f.First, f.Last} }
 
 // firstDay is safe from overflow for AllTime.
 func (r Range) firstDay() int64 { return event.Day(max(r.First, math.MinInt64+microsPerDay)) }

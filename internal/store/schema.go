@@ -109,3 +109,25 @@ func (s Schema) unused(wanted string) string {
 	}
 	return name
 }
+
+// fields describes the columns at some places to package columnar.
+func (s Schema) fields(places ...int) []columnar.Field {
+	fields := make([]columnar.Field, len(places))
+	for i, place := range places {
+		fields[i] = columnar.Field{Place: place, Name: s[place].Name, Type: s[place].Type}
+	}
+	return fields
+}
+
+// placesOf returns where the columns of some fields are, field by field.
+func (s Schema) placesOf(fields ...string) []int {
+	var places []int
+	for _, field := range fields {
+		for place, c := range s {
+			if c.Field == field {
+				places = append(places, place)
+			}
+		}
+	}
+	return places
+}

@@ -14,6 +14,7 @@ import (
 	"regexp"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 // Version is the format that this release writes, and the newest that it reads.
@@ -140,4 +141,20 @@ func syncDir(dir string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
+}
+
+// CheckWritable reports, without changing anything, why Create would fail.
+func CheckWritable(dir string) error {
+	if _, err := Open(dir); err != nil && !errors.Is(err, ErrNoStore) {
+		return err
+	}
+	for {
+		err := unix.Access(dir, unix.W_OK|unix.X_OK)
+		if err == nil {
+			return nil
+		} else if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+			return fmt.Errorf("cannot write to %s: %w", dir, err)
+		}
+		dir = filepath.Dir(dir)
+	}
 }
