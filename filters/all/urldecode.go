@@ -1,0 +1,3 @@
+package all
+
+import _ "earshot/filters/urldecode" // registers the filter
