@@ -92,7 +92,7 @@ type rule struct {
 	pattern  *grok.Pattern
 	matcher  *match.Matcher
 	targets  []target
-	dashless bool // a value of "-" makes no field
+	dashless bool // a value that is "-" or empty makes no field
 }
 
 // target is a field and the captures that fill it.
@@ -167,7 +167,10 @@ func (f *filter) captured(r *rule, group int, text string) (string, bool) {
 		return "", false
 	}
 	value := text[start:end]
-	return value, len(value) > 1 || value == "" && f.keepEmpty || value != "" && (value != "-" || !r.dashless)
+	if value == "" {
+		return "", f.keepEmpty && !r.dashless
+	}
+	return value, value != "-" || !r.dashless
 }
 
 // setShared sets a field that has several captures. If more than one took part, it is a list, as in Logstash.

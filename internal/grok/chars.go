@@ -196,7 +196,10 @@ func (r *reader) class(m modes) (string, error) {
 }
 
 func (r *reader) classItem(into *union, m modes) error {
-	if r.parts++; r.rest == "" || r.rest == `\` {
+	if r.parts++; r.parts > maxParts {
+		return errTooLarge
+	}
+	if r.rest == "" || r.rest == `\` {
 		return errors.New(`a [ is never closed: write \[ to match the character`)
 	}
 	if strings.HasPrefix(r.rest, "%{") {

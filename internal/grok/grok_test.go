@@ -46,7 +46,7 @@ var dialect = []struct{ pattern, line, want string }{
 	{`(?<a>a++)a`, "aaa", noMatch},
 	{`(?<a>(?>a|ab))c`, "abc", noMatch},
 	{`(?<a>a{x}{)`, "a{x}{", "a{x}{"},
-	{`(?<a>\xC3\xA9\u00e9\x41\101\e\y\_\<)`, "ééAA\x1by_<", "ééAA\x1by_<"},
+	{`(?<a>\xC3\xA9\x{e9}\x41\101\e\y\_\<)`, "ééAA\x1by_<", "ééAA\x1by_<"},
 	{`(?<=id=|n )(?<a>\d+)(?!\d|px)`, "id=12px n 7", "7"},
 	{`(?<q>['"])(?<a>.*?)\k<q>`, `"it's"`, "it's"},
 	{`(?<a>x\Ry)`, "x\r\ny", "x\r\ny"},

@@ -114,6 +114,16 @@ func (l *Library) Names() ([]string, error) {
 	return slices.Compact(names), err
 }
 
+// List writes every pattern in the form of a pattern file.
+func (l *Library) List(out io.Writer) error {
+	names, err := l.Names()
+	for i := 0; i < len(names) && err == nil; i++ {
+		def, _ := l.lookup(names[i])
+		_, err = fmt.Fprintln(out, names[i], def.text)
+	}
+	return err
+}
+
 func (l *Library) lookup(name string) (definition, error) {
 	if def, ok := l.own[name]; ok {
 		return def, nil

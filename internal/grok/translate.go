@@ -14,9 +14,12 @@ import (
 
 // Limits on one pattern with its definitions expanded.
 const (
-	maxParts = 50_000
-	maxDepth = 200
+	maxParts   = 50_000
+	maxDepth   = 200
+	maxStacked = 4 // quantifiers on one element
 )
+
+var errTooLarge = fmt.Errorf("the pattern expands to more than %d elements: split it into several patterns", maxParts)
 
 // part is one element of a pattern: a character, a class, a group, a reference or a |.
 type part struct {
@@ -91,7 +94,7 @@ func (r *reader) sequence(m modes) ([]part, error) {
 	var parts []part
 	for r.skipComments(m); r.rest != "" && r.rest[0] != ')'; r.skipComments(m) {
 		if r.parts++; r.parts > maxParts {
-			return nil, fmt.Errorf("the pattern expands to more than %d elements: split it into several patterns", maxParts)
+			return nil, errTooLarge
 		}
 		start := r.rest
 		p, err := r.atom(m)
@@ -159,7 +162,10 @@ func (r *reader) atom(m modes) (part, error) {
 // quantified applies the quantifiers that follow. In Joni they stack, {n,m}+
 // is not possessive and {n}? is not lazy.
 func (r *reader) quantified(p part, m modes) part {
-	for r.skipComments(m); r.rest != ""; r.skipComments(m) {
+	for range maxStacked {
+		if r.skipComments(m); r.rest == "" {
+			break
+		}
 		var quantifier, suffixes string
 		switch r.rest[0] {
 		case '*', '+', '?':

@@ -38,6 +38,7 @@ const (
 	carefulWorkPerByte = 256
 	maxFrames          = 4 << 20
 	maxVisitedBits     = 64 << 20
+	maxKept            = 1 << 16 // what an unusual text needed is not kept for the next
 	fallbackTimeout    = time.Second
 )
 
@@ -117,6 +118,10 @@ func (re *Regexp) NewMatcher() *Matcher {
 func (m *Matcher) Match(s string) Result {
 	if m.re.fallback != nil {
 		return m.matchFallback(s)
+	}
+	if cap(m.stack)+cap(m.trail)+cap(m.visited) > maxKept {
+		m.unwind(0)
+		m.stack, m.trail, m.visited = nil, nil, nil
 	}
 	result := m.search(m.re.quick, s, quickWork+quickWorkPerByte*len(s))
 	if result == Timeout {

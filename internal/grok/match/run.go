@@ -18,7 +18,7 @@ type undo struct{ reg, value int }
 // attempt runs the program from one position. It is one function because a
 // call for each instruction would cost as much as the instruction.
 //
-//nolint:gocyclo,gocognit,cyclop,funlen // see above
+//nolint:gocognit // see above
 func (m *Matcher) attempt(in *inst, s string, pos int) Result {
 	for {
 		m.regs[in.save] = pos

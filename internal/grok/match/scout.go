@@ -11,7 +11,7 @@ import (
 // that ignores priorities, cuts, large counts and what lies behind.
 type scout struct {
 	prog    *program
-	next    []state // a row for each state, with a column for each symbol
+	next    []state  // a row for each state, with a column for each symbol
 	threads []string // of each state, packed
 	states  map[string]state
 }
