@@ -155,7 +155,13 @@ func (f *filter) setFields(e *event.Event, r *rule, text string) {
 		t := &r.targets[i]
 		if t.others != nil {
 			f.setShared(e, r, t, text)
-		} else if value, ok := f.captured(r, t.Group, text); ok {
+			continue
+		}
+		switch value, ok := f.captured(r, t.Group, text); {
+		case !ok:
+		case t.Type == grok.String: // apart from the numbers, so that the value stays in registers
+			e.Set(t.Field, event.Text(value))
+		default:
 			e.Set(t.Field, t.Type.Value(value))
 		}
 	}

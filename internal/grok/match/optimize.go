@@ -21,7 +21,7 @@ func (c *compiler) optimize() {
 	if leading.memo {
 		c.leading = leading
 	}
-	for _, in := range c.insts {
+	for _, in := range c.insts { // a save becomes part of the instruction after it
 		if in.op == opSave && in.next.save == c.spare {
 			reg := in.reg
 			*in = *in.next
@@ -108,6 +108,8 @@ func (c *compiler) tuneRun(in *inst, leading bool) {
 	case in.op != opRun || in.memo || !bytewise:
 	case in.class.reach == asciiOnly:
 		in.op = opSpan
+	case in.scan.single:
+		in.op, in.word = opUntilByte, in.scan.a
 	default:
 		in.op = opUntil
 	}

@@ -13,11 +13,12 @@ const (
 	opChar // one member of class
 
 	// Runs of min to max members of class.
-	opRun    // as many as there are, giving none back
-	opSpan   // an opRun of ASCII that is scanned byte by byte
-	opUntil  // an unbounded opRun that ends where scan stops
-	opGreedy // as many as possible, then fewer
-	opLazy   // none, then more
+	opRun       // as many as there are, giving none back
+	opSpan      // an opRun of ASCII that is scanned byte by byte
+	opUntil     // an unbounded opRun that ends where scan stops
+	opUntilByte // one that ends at the byte in word
+	opGreedy    // as many as possible, then fewer
+	opLazy      // none, then more
 
 	opSplit // next, and failing that alt
 	opVisit // fails at a position where it has been before

@@ -1,6 +1,9 @@
 package match
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // frame is a choice to come back to.
 type frame struct {
@@ -65,6 +68,15 @@ func (m *Matcher) attempt(in *inst, s string, pos int) Result {
 			if m.work -= (pos - from) >> 2; pos-from < in.min {
 				goto fail
 			}
+		case opUntilByte:
+			length := strings.IndexByte(s[pos:], byte(in.word))
+			if length < 0 {
+				length = len(s) - pos
+			}
+			if m.work -= length >> 2; length < in.min {
+				goto fail
+			}
+			pos += length
 		case opRun, opGreedy:
 			if pos = m.enterGreedy(in, s, pos); pos < 0 {
 				goto fail
