@@ -51,7 +51,9 @@ func (h *limitedHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return limited(h.Handler.WithAttrs(attrs))
 }
 
-func (h *limitedHandler) WithGroup(name string) slog.Handler { return limited(h.Handler.WithGroup(name)) }
+func (h *limitedHandler) WithGroup(name string) slog.Handler {
+	return limited(h.Handler.WithGroup(name))
+}
 
 func (h *limitedHandler) Handle(ctx context.Context, record slog.Record) error {
 	h.mu.Lock()

@@ -84,7 +84,9 @@ func openDisk(dir string, damaged func(Damage)) (*disk, error) {
 	return d, nil
 }
 
-func (d *disk) path(number uint64) string { return filepath.Join(d.dir, fmt.Sprintf(segmentName, number)) }
+func (d *disk) path(number uint64) string {
+	return filepath.Join(d.dir, fmt.Sprintf(segmentName, number))
+}
 
 // size is how many bytes are not yet committed.
 func (d *disk) size() (total int64) {

@@ -148,7 +148,7 @@ const maxFieldInPath = 100
 func keepInFolder(text []byte) []byte {
 	text = text[:min(len(text), maxFieldInPath)]
 	for i, c := range text {
-		if c == '/' || c == '\\' || c < ' ' || c == '.' && (i == 0 || text[i-1] == '.') {
+		if c == '/' || c == '\\' || c < ' ' || c == '.' && i == 0 {
 			text[i] = '_'
 		}
 	}
