@@ -44,7 +44,8 @@ func unparsed() query.Filter {
 	return query.Or(
 		query.Contains(tagsField, "_dateparsefailure"),
 		query.And(
-			query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dissectfailure", "_csvparsefailure", "_linetoolong"),
+			query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dissectfailure", "_csvparsefailure",
+				"_linetoolong", "_notstreammachine"),
 			query.Exists("message"), query.Not(query.Exists("response"))))
 }
 
