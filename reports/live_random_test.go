@@ -206,7 +206,7 @@ func TestLiveReportsEqualAPlainCount(t *testing.T) {
 	}
 	var logs []reporttest.Log
 	for source, text := range lines {
-		logs = append(logs, reporttest.Log{Filters: "[preset: " + source + "]", Lines: strings.Join(text, "\n")})
+		logs = append(logs, reporttest.Log{Filters: "[preset: " + strings.Replace(source, "hls", "{name: hls, segment: 6s}", 1) + "]", Lines: strings.Join(text, "\n")})
 	}
 	listens := slices.DeleteFunc(slices.Clone(all), func(l listen) bool { return l.junk != "" })
 	sessions := sessionsOf(listens)

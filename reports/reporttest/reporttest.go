@@ -4,6 +4,7 @@ package reporttest
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,7 @@ type Backend struct {
 func Store(t testing.TB, logs ...Log) *Backend {
 	t.Helper()
 	b := &Backend{Dir: filepath.Join(t.TempDir(), "store")}
-	b.ingest(t, fmt.Sprintf("store: {dir: %q}", b.Dir), logs)
+	b.ingest(t, fmt.Sprintf("store: %q", b.Dir), fmt.Sprintf("store: {dir: %q}", b.Dir), logs)
 	return b
 }
 
@@ -54,8 +55,9 @@ func Cluster(t testing.TB, logs ...Log) *Backend {
 	t.Helper()
 	b := &Backend{URL: testenv.OpenSearch(t)}
 	b.Prefix = testenv.IndexPrefix(t, b.URL)
-	b.ingest(t, fmt.Sprintf("elasticsearch: {urls: [%q], index_prefix: %s}", b.URL, b.Prefix), logs)
-	testenv.Call(t, "POST", b.URL+"/"+b.Prefix+"*/_refresh", "")
+	options := fmt.Sprintf("{urls: [%q], index_prefix: %s}", b.URL, b.Prefix)
+	b.ingest(t, "es: "+options, "elasticsearch: "+options, logs)
+	testenv.Call(t, http.MethodPost, b.URL+"/"+b.Prefix+"*/_refresh", "")
 	return b
 }
 
@@ -66,9 +68,9 @@ func Both(t *testing.T, logs []Log, test func(t *testing.T, b *Backend)) {
 	t.Run("cluster", func(t *testing.T) { test(t, Cluster(t, logs...)) })
 }
 
-func (b *Backend) ingest(t testing.TB, output string, logs []Log) {
+func (b *Backend) ingest(t testing.TB, backend, output string, logs []Log) {
 	t.Helper()
-	dir, yaml := t.TempDir(), "pipelines:\n"
+	dir, yaml := t.TempDir(), "report: {"+backend+"}\npipelines:\n"
 	for i, log := range logs {
 		path := WriteFile(t, strings.TrimSuffix(log.Lines, "\n")+"\n")
 		yaml += fmt.Sprintf("  - name: log%d\n    dataset: %s\n    inputs: [file: {paths: [%q]}]\n    filters: %s\n    outputs: [%s]\n",
