@@ -2,6 +2,7 @@ package grok
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -40,9 +41,18 @@ func (o Options) NewTrial(out, notes io.Writer) (*Trial, error) {
 	o.Field = trialField
 	f, err := o.build()
 	if err != nil {
-		return nil, err
+		return nil, firstCause(err)
 	}
 	return &Trial{filter: f, explainer: f.rules[0].pattern.NewExplainer(), out: bufio.NewWriter(out), notes: notes}, nil
+}
+
+// firstCause returns the first problem without its place in a config, which a command line does not have.
+func firstCause(err error) error {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) {
+		return errors.Unwrap(joined.Unwrap()[0])
+	}
+	return err
 }
 
 // Run tries every line of a log. It returns an error unless there were lines and all of them matched.
@@ -110,6 +120,10 @@ func (t *Trial) explain(number int64, line string) {
 		number, column, before, printable(after), uniseg.StringWidth(before), "", failure.Path[last])
 	if last > 0 {
 		fmt.Fprintf(t.notes, "  in %s\n", strings.Join(failure.Path[:last], " > "))
+	}
+	if failure.Start > 0 {
+		fmt.Fprintf(t.notes, "  this try began at column %d; start the pattern with ^ to see why it fails at the start\n",
+			utf8.RuneCountInString(line[:failure.Start])+1)
 	}
 }
 

@@ -34,6 +34,8 @@ line 2: no match from column 7
 		{`^(?=(a|aa)+$)`, strings.Repeat("a", 99) + "!",
 			"line 1: the pattern backtracks too much (_groktimeout); look for a repeat inside a repeat\n1 of 1 lines did not match"},
 		{`a`, strings.Repeat("a", 2<<20), "line 1: over 1 MiB, so no pipeline would parse it\n1 of 1 lines did not match"},
+		{`%{INT}ms`, "é 12s", "line 1: no match from column 5\n  é 12s\n      ^ expected `ms`\n" +
+			"  this try began at column 3; start the pattern with ^ to see why it fails at the start\n1 of 1 lines did not match"},
 		{`a`, "", "a.log has no lines to match"},
 	} {
 		if got := try(t, c.pattern, c.log); got != c.want {

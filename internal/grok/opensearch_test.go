@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,21 +108,20 @@ func textsOf(source map[string]json.RawMessage) map[string]string {
 const number = "(a number)"
 
 // compare returns how many lines matched.
-func (j joni) compare(pattern string, log []string, libraries ...*Library) (matched int) {
+func (j joni) compare(pattern string, log []string, libraries ...*Library) int {
 	j.Helper()
-	for i, want := range j.match(pattern, log) {
-		for _, library := range libraries {
-			got := fields(mustCompile(j, library, pattern), log[i])
+	results := j.match(pattern, log)
+	for _, library := range libraries {
+		p := mustCompile(j, library, pattern)
+		for i, want := range results {
+			got := fields(p, log[i])
 			if (got == nil) != (want == nil) || !maps.EqualFunc(got, want, func(a, b string) bool { return a == b || b == number }) {
 				j.Errorf("%s on %q:\n got %q\nwant %q", pattern, log[i], got, want)
-				return matched
+				break
 			}
 		}
-		if want != nil {
-			matched++
-		}
 	}
-	return matched
+	return len(slices.DeleteFunc(results, func(found map[string]string) bool { return found == nil }))
 }
 
 func (j joni) agreesOnTheDialect() {

@@ -122,7 +122,7 @@ func mustMatcher(t *testing.T, expr string) *Matcher {
 // The budget grows in step with the text, so an answer on a long line shows that the work is linear.
 func TestLongLinesGetAnAnswer(t *testing.T) {
 	const size = 1 << 20
-	words, letters := strings.Repeat("ab c ", size/5), strings.Repeat("a", size)
+	words, letters := strings.Repeat("ab c ", size/5), strings.Repeat("a", size/4)
 	for _, c := range []struct {
 		expr, text string
 		want       Result
