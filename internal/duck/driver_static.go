@@ -11,4 +11,6 @@ func newConnector() (driver.Connector, error) { return nil, ErrUnavailable }
 
 func newAppender(driver.Conn, string) (appender, error) { return nil, ErrUnavailable }
 
+func describe(driver.Conn, string) ([]ResultColumn, error) { return nil, ErrUnavailable }
+
 func mayBeDamage(error) bool { return false }

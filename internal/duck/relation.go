@@ -89,7 +89,7 @@ func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
 		}
 	}
 	var selected []string
-	for _, parts := range liveFields(snapshot.Schema) {
+	for _, parts := range snapshot.Schema.LiveFields() {
 		column := Column{Name: parts[0].Field, Type: commonType(parts), SQL: Ident(parts[0].Label)}
 		var values []string
 		for _, part := range parts {
@@ -103,22 +103,6 @@ func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
 	}
 	r.SQL = fmt.Sprintf("(SELECT %s %s)", strings.Join(selected, ", "), source(snapshot, within))
 	return r
-}
-
-// liveFields groups by field the columns that some file has. @timestamp is always among them.
-func liveFields(schema store.Schema) [][]store.Column {
-	var fields [][]store.Column
-	places := map[string]int{}
-	for _, c := range schema {
-		if c.Field == "" || c.Files == 0 && c.Field != event.Timestamp.String() {
-			continue
-		}
-		if _, seen := places[c.Field]; !seen {
-			places[c.Field], fields = len(fields), append(fields, nil)
-		}
-		fields[places[c.Field]] = append(fields[places[c.Field]], c)
-	}
-	return fields
 }
 
 // commonType returns the narrowest type that holds all of a field's values.

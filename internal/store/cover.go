@@ -117,20 +117,19 @@ func parseCover(key, value []byte) (c cover, fileKey []byte) {
 	return cover{low, fromOrdinal(key[originBytes:]), rows}, key[originBytes+8:]
 }
 
-// records returns the covers' keys in order, and the value of each.
-func (c *coverage) records(f File) ([]string, map[string][]byte) {
+func (c *coverage) records(f File) map[string][]byte {
 	values := map[string][]byte{}
 	for o, known := range c.covers {
 		key, value := known.record(o, f)
 		values[string(key)] = value
 	}
-	return slices.Sorted(maps.Keys(values)), values
+	return values
 }
 
 func (c catalog) putCovers(f File, covered *coverage) error {
 	var all []byte
-	keys, values := covered.records(f)
-	for _, key := range keys {
+	values := covered.records(f)
+	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if err := c.tx.Bucket(coversBucket).Put([]byte(key), values[key]); err != nil {
 			return err
 		}
@@ -139,9 +138,17 @@ func (c catalog) putCovers(f File, covered *coverage) error {
 	return c.tx.Bucket(coversOfBucket).Put(f.key(), all)
 }
 
-func (c catalog) deleteCovers(f File) error {
+func (c catalog) coverKeys(f File) [][]byte {
+	var keys [][]byte
 	for head := range slices.Chunk(c.tx.Bucket(coversOfBucket).Get(f.key()), originBytes+8) {
-		if err := c.tx.Bucket(coversBucket).Delete(slices.Concat(head, f.key())); err != nil {
+		keys = append(keys, slices.Concat(head, f.key()))
+	}
+	return keys
+}
+
+func (c catalog) deleteCovers(f File) error {
+	for _, key := range c.coverKeys(f) {
+		if err := c.tx.Bucket(coversBucket).Delete(key); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"earshot/internal/durable"
 )
 
 // What a dataset's folder holds.
@@ -76,16 +78,22 @@ func (d *Dataset) withUpkeep(ctx context.Context, job func() error) error {
 	return job()
 }
 
+// makeFolders also makes the lock that readers need, since they may be unable to.
+func (d *Dataset) makeFolders() error {
+	if err := errors.Join(durable.MkdirAll(d.path(dataDir)), durable.MkdirAll(d.path(workDir))); err != nil {
+		return err
+	}
+	return os.WriteFile(d.path(readersLock), nil, fileMode)
+}
+
 // CreateDataset returns a dataset, making it if there is none.
 func (s *Store) CreateDataset(name string) (*Dataset, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
 	d := s.dataset(name)
-	for _, dir := range []string{dataDir, workDir} {
-		if err := os.MkdirAll(d.path(dir), dirMode); err != nil {
-			return nil, err
-		}
+	if err := d.makeFolders(); err != nil {
+		return nil, err
 	}
 	lock := d.lock(catalogLock)
 	if err := lock.Lock(); err != nil {
@@ -95,12 +103,8 @@ func (s *Store) CreateDataset(name string) (*Dataset, error) {
 	if d.exists() {
 		return d, nil
 	}
-	// Readers of a store that they cannot write to need the lock file to be there.
-	if err := os.WriteFile(d.path(readersLock), nil, fileMode); err != nil {
-		return nil, err
-	}
 	if err := d.createCatalog(); err != nil {
 		return nil, err
 	}
-	return d, errors.Join(syncDir(d.dir), syncDir(s.dir))
+	return d, durable.SyncDir(d.dir)
 }

@@ -61,19 +61,14 @@ func (d *draft) add(t *columnar.Table, rows []int32) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	ids := idsOf(t)
-	d.covered.addRows(ids, rows)
-	for _, row := range rows {
-		at := ids.time.Number(int(row))
-		d.First, d.Last = min(d.First, at), max(d.Last, at)
-	}
+	d.measure(t, rows)
 	for place, c := range t.Columns() {
 		if place >= fixedColumns && c.Type == columnar.Int && !slices.Contains(d.wide, place) && isWide(c, rows) {
 			d.wide = append(d.wide, place)
 		}
 	}
 	memory := t.Bytes() * len(rows) / t.Rows()
-	d.Rows, d.Memory = d.Rows+int64(len(rows)), d.Memory+int64(memory)
+	d.Memory += int64(memory)
 	// Rounding to the nearest keeps a merge's slightly overfull groups whole.
 	groups := max((memory+groupBytes*3/4)/groupBytes, (len(rows)+groupRows*3/4)/groupRows, 1)
 	for group := range slices.Chunk(rows, (len(rows)+groups-1)/groups) {
@@ -82,6 +77,17 @@ func (d *draft) add(t *columnar.Table, rows []int32) error {
 		}
 	}
 	return nil
+}
+
+// measure adds rows to what the catalog is to say of the file.
+func (d *draft) measure(t *columnar.Table, rows []int32) {
+	ids := idsOf(t)
+	d.covered.addRows(ids, rows)
+	d.Rows += int64(len(rows))
+	for _, row := range rows {
+		at := ids.time.Number(int(row))
+		d.First, d.Last = min(d.First, at), max(d.Last, at)
+	}
 }
 
 func isWide(c *columnar.Column, rows []int32) bool {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"earshot/internal/durable"
 )
 
 // publishingFile, in the work folder, has the keys of the files that the latest
@@ -76,7 +78,7 @@ func (d *Dataset) moveIn(c catalog, drafts []*draft) error {
 	if err := c.tx.Bucket(metaBucket).SetSequence(drafts[len(drafts)-1].Serial); err != nil {
 		return err
 	}
-	return syncDir(d.path(dataDir))
+	return durable.SyncDir(d.path(dataDir))
 }
 
 func (c catalog) record(ch change) error {

@@ -131,3 +131,19 @@ func (s Schema) placesOf(fields ...string) []int {
 	}
 	return places
 }
+
+// LiveFields groups by field the columns that some file has. @timestamp is always among them.
+func (s Schema) LiveFields() [][]Column {
+	var fields [][]Column
+	indexes := map[string]int{}
+	for place, c := range s {
+		if c.Field == "" || c.Files == 0 && place != timeColumn {
+			continue
+		}
+		if _, seen := indexes[c.Field]; !seen {
+			indexes[c.Field], fields = len(fields), append(fields, nil)
+		}
+		fields[indexes[c.Field]] = append(fields[indexes[c.Field]], c)
+	}
+	return fields
+}

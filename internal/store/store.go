@@ -13,8 +13,9 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"earshot/internal/durable"
 )
 
 // Version is the format that this release writes, and the newest that it reads.
@@ -23,8 +24,7 @@ const Version = 1
 const (
 	formatFile = "FORMAT"
 	formatLine = "earshot store %d\n"
-	dirMode    = 0o700
-	fileMode   = 0o600
+	fileMode   = durable.FileMode
 )
 
 var (
@@ -48,12 +48,12 @@ func (e *DamageError) Error() string {
 
 func (e *DamageError) Unwrap() error { return e.Cause }
 
-var datasetName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,99}$`)
+var datasetName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,63}$`)
 
 // CheckName refuses a dataset name that could not be a folder, a view and an index alike.
 func CheckName(name string) error {
 	if !datasetName.MatchString(name) {
-		return fmt.Errorf("dataset name %q: expected up to 100 lower-case letters, digits, _ and -, starting with a letter or digit", name)
+		return fmt.Errorf("dataset name %q: expected a lower-case letter, then up to 63 more, digits, - or _", name)
 	}
 	return nil
 }
@@ -89,13 +89,7 @@ func Create(dir string) (*Store, error) {
 	if s, err := Open(dir); !errors.Is(err, ErrNoStore) {
 		return s, err
 	}
-	if err := os.MkdirAll(dir, dirMode); err != nil {
-		return nil, err
-	}
-	if err := renameio.WriteFile(filepath.Join(dir, formatFile), fmt.Appendf(nil, formatLine, Version), fileMode, renameio.WithTempDir(dir)); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(syncDir(dir), syncDir(filepath.Join(dir, ".."))); err != nil && !errors.Is(err, fs.ErrPermission) {
+	if err := writeFormat(dir); err != nil {
 		return nil, err
 	}
 	return Open(dir)
@@ -131,16 +125,27 @@ func (s *Store) Dataset(name string) (*Dataset, error) {
 	return nil, fmt.Errorf("%w %q in the store at %s, which has %q", ErrNoDataset, name, s.dir, names)
 }
 
+// Select returns the named datasets, or all if there are no names.
+func (s *Store) Select(names []string) (datasets []*Dataset, err error) {
+	if len(names) == 0 {
+		names, err = s.Datasets()
+	}
+	for _, name := range names {
+		d, err := s.Dataset(name)
+		if err != nil {
+			return nil, err
+		}
+		datasets = append(datasets, d)
+	}
+	return datasets, err
+}
+
 func (s *Store) dataset(name string) *Dataset {
 	return &Dataset{name: name, dir: filepath.Join(s.dir, name)}
 }
 
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+func writeFormat(dir string) error {
+	return durable.WriteFile(filepath.Join(dir, formatFile), fmt.Appendf(nil, formatLine, Version))
 }
 
 // CheckWritable reports, without changing anything, why Create would fail.

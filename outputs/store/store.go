@@ -2,9 +2,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"path/filepath"
 	"time"
 
 	"earshot/event"
@@ -24,8 +26,13 @@ func init() {
 
 // Options configure the output.
 type Options struct {
-	Dir       config.Path     `yaml:"dir" default:"./earshot-data/store" doc:"The store's folder, on a local disk. It is made if need be."`
+	Dir       config.Path     `yaml:"dir" doc:"The store's folder, on a local disk. By default store in the data directory."`
 	Retention config.Duration `yaml:"retention" doc:"Delete the dataset's events once their time is this long ago, such as 400d, a file at a time. Unset, they are kept for ever."`
+}
+
+// StoreDir returns the store's folder, given the data directory.
+func (o *Options) StoreDir(dataDir string) string {
+	return cmp.Or(string(o.Dir), filepath.Join(cmp.Or(dataDir, "earshot-data"), "store"))
 }
 
 // minRetention guards against 6m, which is six minutes.
@@ -33,32 +40,30 @@ const minRetention = 24 * time.Hour
 
 // Build implements outputs.Options.
 func (o *Options) Build(env outputs.Env) (outputs.Output, error) {
-	if o.Dir == "" {
-		return nil, errors.New("dir: expected the store's folder, found nothing")
-	}
 	if o.Retention.Duration != 0 && o.Retention.Duration < minRetention {
-		return nil, errors.New("retention: expected a day or more, such as 400d (m means minutes)")
+		return nil, config.At("retention", errors.New("expected a day or more, such as 400d (m means minutes)"))
 	}
-	return &output{options: *o, env: env}, store.CheckName(env.Dataset)
+	return &output{dir: o.StoreDir(env.DataDir), retention: o.Retention.Duration, env: env}, store.CheckName(env.Dataset)
 }
 
 type output struct {
-	options Options
-	env     outputs.Env
-	dataset *store.Dataset
-	writer  *store.Writer
-	upkeep  *upkeep
+	dir       string
+	retention time.Duration
+	env       outputs.Env
+	dataset   *store.Dataset
+	writer    *store.Writer
+	upkeep    *upkeep
 }
 
 func (o *output) Open(context.Context) error {
-	s, err := store.Create(string(o.options.Dir))
+	s, err := store.Create(o.dir)
 	if err != nil {
 		return err
 	}
 	if o.dataset, err = s.CreateDataset(o.env.Dataset); err != nil {
 		return err
 	}
-	o.upkeep = newUpkeep(o.dataset, o.env, o.options.Retention.Duration)
+	o.upkeep = newUpkeep(o.dataset, o.env, o.retention)
 	o.writer, err = o.dataset.NewWriter(func(c store.Commit) {
 		o.env.Tally.Written.Add(int64(c.Written))
 		o.env.Tally.Duplicates.Add(int64(c.Duplicates))
@@ -104,7 +109,7 @@ func (o *output) Find(ctx context.Context, sample []*event.Event, fields []event
 
 // Probe implements plugin.Prober.
 func (o *output) Probe(context.Context) error {
-	return store.CheckWritable(string(o.options.Dir))
+	return store.CheckWritable(o.dir)
 }
 
 func (o *output) Close() error {
