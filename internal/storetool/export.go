@@ -11,15 +11,11 @@ import (
 	"earshot/pipelines"
 )
 
-// ExportSpecs returns a pipeline for each dataset, which sends all its events to an output under their own ids.
-func ExportSpecs(datasets []*store.Dataset, output outputs.Spec) []pipelines.Spec {
-	var specs []pipelines.Spec
-	for _, d := range datasets {
-		var input inputs.Spec
-		input.Name, input.Options = "store", datasetInput{d}
-		specs = append(specs, pipelines.Spec{Name: d.Name(), Dataset: d.Name(), Inputs: []inputs.Spec{input}, Outputs: []outputs.Spec{output}})
-	}
-	return specs
+// ExportSpec returns a pipeline that sends all of a dataset's events to an output, under their own ids.
+func ExportSpec(d *store.Dataset, output outputs.Spec) pipelines.Spec {
+	var input inputs.Spec
+	input.Name, input.Options = "store", datasetInput{d}
+	return pipelines.Spec{Name: d.Name(), Dataset: d.Name(), Inputs: []inputs.Spec{input}, Outputs: []outputs.Spec{output}}
 }
 
 // datasetInput reads a dataset as it is when the input starts.
