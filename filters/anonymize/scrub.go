@@ -6,6 +6,7 @@ import (
 
 	"earshot/event"
 	"earshot/internal/addresses"
+	"earshot/internal/percent"
 )
 
 // scrubber hides the addresses in any text. It hides what only looks like one too, such as a version with four parts.
@@ -14,7 +15,7 @@ type scrubber struct {
 	ipv4Bits, ipv6Bits int
 }
 
-// inAddress has 1 for the bytes that addresses are made of, and more for those that join their parts.
+// inAddress has 1 for the digits of addresses, and dot and colon for what joins them.
 var inAddress = [256]uint32{
 	'0': 1, '1': 1, '2': 1, '3': 1, '4': 1, '5': 1, '6': 1, '7': 1, '8': 1, '9': 1,
 	'a': 1, 'b': 1, 'c': 1, 'd': 1, 'e': 1, 'f': 1, 'A': 1, 'B': 1, 'C': 1, 'D': 1, 'E': 1, 'F': 1,
@@ -57,9 +58,16 @@ func (s scrubber) scrub(e *event.Event, text string) string {
 // nextAddress looks in each run of address bytes that has enough dots or colons.
 func nextAddress(text string, at int) (start, end int, addr netip.Addr) {
 	for at < len(text) {
+		if inAddress[text[at]] == 0 {
+			at += escapeLength(text[at:])
+			continue
+		}
 		var counts [colon + 1]int
 		for start = at; at < len(text) && inAddress[text[at]] != 0; at++ {
 			counts[inAddress[text[at]]&3]++
+		}
+		if start > 0 && text[start-1]|0x20-'a' < 26 { // the end of a word, as in remote:
+			start = at - len(strings.TrimLeft(text[start:at], "abcdefABCDEF"))
 		}
 		run := text[start:at]
 		if counts[colon] >= 6 || counts[colon] >= 2 && strings.Contains(run, "::") {
@@ -72,12 +80,30 @@ func nextAddress(text string, at int) (start, end int, addr netip.Addr) {
 				return start + from, start + to, addr
 			}
 		}
-		at++
 	}
 	return 0, 0, netip.Addr{}
 }
 
-// findIPv6 allows for the end of a label before the address (remote:), and a port or a full stop after it.
+// escapeLength returns the length of an escape such as %20 or \x22, whose digits are no part of an address, and else 1.
+func escapeLength(text string) int {
+	switch {
+	case text[0] == '%':
+		if _, ok := percent.Hex(text[1:]); ok {
+			return len("%20")
+		}
+		return 1
+	case text[0] != '\\':
+		return 1
+	case strings.HasPrefix(text, `\u`):
+		return len(`\u0022`)
+	case strings.HasPrefix(text, `\x`):
+		return len(`\x22`)
+	default:
+		return len(`\n`)
+	}
+}
+
+// findIPv6 allows for a colon before the address, and a port or a full stop after it.
 func findIPv6(run string) (from, to int, addr netip.Addr) {
 	trimmed := strings.TrimRight(run, ".")
 	for _, from := range [...]int{0, strings.IndexByte(trimmed, ':') + 1} {

@@ -58,6 +58,8 @@ func (o *Options) Build(plugin.Env) (filters.Filter, error) {
 type layout struct {
 	columns    []event.Name
 	separators []string
+	// header is the row that the columns came from, which recurs where files were joined.
+	header string
 }
 
 type filter struct {
@@ -72,7 +74,7 @@ func (f *filter) Fork() filters.Filter { return &filter{Options: f.Options, sepa
 // Apply implements filters.Filter.
 func (f *filter) Apply(e *event.Event) bool {
 	row := e.GetText(f.Field)
-	return row != "" && f.read(e, row, layout{f.Columns, f.separators})
+	return row != "" && f.read(e, row, layout{columns: f.Columns, separators: f.separators})
 }
 
 func (f *filter) read(e *event.Event, row string, l layout) bool {
@@ -84,7 +86,7 @@ func (f *filter) read(e *event.Event, row string, l layout) bool {
 		switch {
 		case filled(cells) == 0:
 			e.Drop("empty csv row")
-		case slices.EqualFunc(cells, l.columns, names):
+		case row == l.header || slices.EqualFunc(cells, l.columns, names):
 			e.Drop("csv header")
 		}
 		for i, cell := range cells {
@@ -198,7 +200,7 @@ func (h *headed) readHeader(e *event.Event, row string, l *layout) {
 		return
 	}
 	h.split(e, row, best)
-	l.separators = []string{best}
+	l.separators, l.header = []string{best}, strings.Clone(row)
 	for i, cell := range h.cells {
 		name, ok := event.DataName(strings.TrimSpace(cell))
 		if !ok || slices.Contains(l.columns, name) {

@@ -2,7 +2,7 @@ description: StreamMachine's JSON events
 dataset: listens
 filters:
   - json
-  - fail: {if: 'type == nil or type == "listen" and duration == nil', tag: _notstreammachine}
+  - fail: {if: 'type == nil or type == "listen" and duration == nil', tag: _jsonparsefailure}
   - date: {if: 'time == nil', field: '@timestamp'}
   - date: {field: time, required: true, remove_fields: [time]}
   - mutate: {if: 'session_id == nil', rename: {client.session_id: session_id}}
