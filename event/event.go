@@ -168,8 +168,8 @@ func (e *Event) Sealed() bool { return e.resumeAt == math.MaxInt32 }
 // SkipTo makes the event pass by the stages of its chain before this one.
 func (e *Event) SkipTo(stage int) { e.resumeAt = int32(stage) }
 
-// Skips reports whether the event passes by a stage.
-func (e *Event) Skips(stage int) bool { return stage < int(e.resumeAt) }
+// ResumesAt returns the first stage that the event does not pass by.
+func (e *Event) ResumesAt() int { return int(e.resumeAt) }
 
 // Unfail puts back the failure and the tags that the event had before a call to Fail.
 func (e *Event) Unfail(failure string, tags Value) {

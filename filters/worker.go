@@ -27,11 +27,12 @@ func (c *Chain) NewWorker() *Worker {
 
 // Run filters a batch. Across a chain's workers, batches are numbered from 0 with no gap.
 func (w *Worker) Run(b *event.Batch, sequence uint64) {
+	wanted := 0
 	for i := range w.stages {
 		if turns := w.stages[i].turns; turns != nil {
-			turns.take(sequence, func() { w.runStage(i, b) })
-		} else {
-			w.runStage(i, b)
+			turns.take(sequence, func() { wanted = w.runStage(i, b) })
+		} else if i >= wanted {
+			wanted = w.runStage(i, b)
 		}
 	}
 	for reason, n := range w.dropped {
@@ -41,27 +42,28 @@ func (w *Worker) Run(b *event.Batch, sequence uint64) {
 	w.keepFailures(b)
 }
 
-func (w *Worker) runStage(index int, b *event.Batch) {
+// runStage returns the first stage that any event still wants.
+func (w *Worker) runStage(index int, b *event.Batch) (wanted int) {
+	wanted = len(w.stages)
 	s := &w.stages[index]
 	plain := !s.common.decorates() && !s.common.changesFailures()
 	unsettled := false
 	for _, e := range b.Events {
 		switch {
-		case e.Skips(index):
-			continue
+		case index < e.ResumesAt():
 		case !s.common.If.Holds(e):
 			e.SkipTo(s.otherwise)
-			continue
 		case plain:
 			s.filter.Apply(e)
 		default:
 			s.common.apply(s.filter, e)
 		}
-		unsettled = unsettled || e.Unsettled()
+		unsettled, wanted = unsettled || e.Unsettled(), min(wanted, e.ResumesAt())
 	}
 	if unsettled {
 		b.Settle(func(reason string) { w.dropped[reason]++ })
 	}
+	return wanted
 }
 
 // keepFailures counts the events that failed, and gives back the line that a later filter removed.
