@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"earshot/internal/cli"
 	"earshot/internal/config"
@@ -186,26 +187,28 @@ func (j *Job) Aggregate(ctx context.Context, q query.Query) (string, error) {
 	return "(SELECT " + strings.Join(append(labels, selected...), ", ") + " FROM " + relation + ")", err
 }
 
-// distinct returns a subquery with the columns period, d0, d1… and n, the number of a field's values.
+// distinct returns a table with the columns period, d0, d1… and n, the number of a field's values.
 func (j *Job) distinct(ctx context.Context, q query.Query, field string) (string, error) {
+	count := func(selected string, q query.Query) (string, error) {
+		return j.keepParts(ctx, j.partition(q.From, q.To, j.calendar), func(from, to time.Time) (string, error) {
+			q.From, q.To = from, to
+			groups, err := j.Aggregate(ctx, q)
+			return "SELECT period, " + j.byList() + selected + " AS n FROM " + groups + " GROUP BY ALL", err
+		})
+	}
 	if !slices.ContainsFunc(j.By, func(name string) bool { return j.derived[name] != nil }) {
 		counted := q
 		counted.Measures, counted.Estimate = []query.Measure{query.Distinct("n", field)}, j.Estimate
-		groups, err := j.Aggregate(ctx, counted)
-		if err != nil {
-			return "", err
-		}
-		if groups, err = j.Keep(ctx, "FROM "+groups); err != nil {
-			return "", err
-		}
+		table, err := count("CASE WHEN count(*) = 1 THEN max(n) END", counted)
 		var shared bool
-		err = j.Scan(ctx, "SELECT EXISTS (SELECT 1 FROM "+groups+" GROUP BY "+j.byList()+"period HAVING count(*) > 1)", &shared)
+		if err == nil {
+			err = j.Scan(ctx, "SELECT EXISTS (FROM "+table+" WHERE n IS NULL)", &shared)
+		}
 		if j.estimated = j.Estimate && !shared; err != nil || !shared {
-			return groups, err
+			return table, err
 		}
 	}
 	// Distinct counts cannot be added up, so groups that share a label must give their values.
 	q.Keys = []query.Key{query.Terms("item", field)}
-	items, err := j.Aggregate(ctx, q)
-	return "(SELECT period, " + j.byList() + "count(DISTINCT item) AS n FROM " + items + " GROUP BY ALL)", err
+	return count("count(DISTINCT item)", q)
 }

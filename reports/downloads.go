@@ -82,19 +82,19 @@ func (p *podcast) countSimple(ctx context.Context, key string) (string, error) {
 }
 
 func (p *podcast) countIAB(ctx context.Context) (string, error) {
-	downloads, err := p.iab(ctx)
-	if err != nil {
-		return "", err
-	}
 	period, err := p.PeriodOf("ts")
 	if err != nil {
 		return "", err
 	}
-	measure := "count(*)"
+	downloads, err := p.iab(ctx, period)
+	if err != nil {
+		return "", err
+	}
+	measure := "sum(n)::BIGINT"
 	if p.withListeners {
 		measure = "count(DISTINCT listener)"
 	}
-	counts, err := p.Keep(ctx, fmt.Sprintf("SELECT %s AS period, %s %s AS n FROM %s GROUP BY ALL", period, p.byList(), measure, downloads))
+	counts, err := p.Keep(ctx, fmt.Sprintf("SELECT ts AS period, %s %s AS n FROM %s GROUP BY ALL", p.byList(), measure, downloads))
 	if err != nil || !p.withListeners {
 		return counts, err
 	}

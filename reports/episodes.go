@@ -46,7 +46,7 @@ func checkEpisodes(request *Request) error {
 // episodesSQL counts each episode's downloads in its slots. A running total needs all the slots before it.
 const episodesSQL = `
 WITH counts AS (
-	SELECT s.path, s.age, count({counted}) AS n
+	SELECT s.path, s.age, {counted}::BIGINT AS n
 	FROM {downloads} d JOIN {slots} s ON d.d0 = s.path AND d.ts >= s.since AND d.ts < s.until GROUP BY ALL
 )
 SELECT s.*, coalesce(n, 0) AS n,
@@ -86,11 +86,11 @@ func episodes(ctx context.Context, j *Job) error {
 	return p.episodeTable(ctx, counts, unit)
 }
 
-// eachDownload returns a subquery with d0, the episode, and ts, and what to count of its rows.
+// eachDownload returns a subquery with d0, the episode, and ts, and the aggregate that counts its rows.
 func (p *podcast) eachDownload(ctx context.Context) (downloads, counted string, err error) {
 	if !p.simple() {
-		downloads, err = p.iab(ctx)
-		return downloads, "*", err
+		downloads, err = p.iab(ctx, "ts")
+		return downloads, "sum(n)", err
 	}
 	tests, err := p.simpleSieve(ctx)
 	if err != nil {
@@ -101,7 +101,7 @@ func (p *podcast) eachDownload(ctx context.Context) (downloads, counted string, 
 	if downloads, err = p.Events(ctx, q); err != nil {
 		return "", "", err
 	}
-	return downloads, "DISTINCT item", p.explain(ctx, tests)
+	return downloads, "count(DISTINCT item)", p.explain(ctx, tests)
 }
 
 func (p *podcast) episodeTable(ctx context.Context, counts, unit string) error {

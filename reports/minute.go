@@ -1,12 +1,15 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -26,11 +29,15 @@ func (p *podcast) defaultMinute() int64 { return int64(p.Bitrate)*1000/8*60 + in
 
 // minutes finds how many bytes make a download of each episode that was requested in the range. It
 // returns a table (path, need) of those that differ from the default, or "" if there are none.
-func (p *podcast) minutes(ctx context.Context, eligible query.Filter) (string, error) {
-	largest, err := p.largestResponses(ctx, p.Between(p.Start, p.End, eligible))
+func (p *podcast) minutes(ctx context.Context) (string, error) {
+	largest, err := p.largestResponses(ctx, p.Between(p.Start, p.End, served()), query.Not(query.IsTrue("bot")))
 	if err != nil {
 		return "", err
 	}
+	media := regexp.MustCompile(mediaPattern())
+	maps.DeleteFunc(largest, func(path string, _ int64) bool {
+		return !media.MatchString(path) || slices.ContainsFunc(p.LivePath, func(live string) bool { return strings.HasPrefix(path, live) })
+	})
 	needs, maybeShort, assumed := map[string]int64{}, map[string]int64{}, 0
 	for path, bytes := range largest {
 		episode := p.feeds[path]
@@ -76,14 +83,16 @@ func (p *podcast) noteMinutes(assumed, episodes, short int) {
 	}
 }
 
-func (p *podcast) largestResponses(ctx context.Context, q query.Query) (map[string]int64, error) {
-	q.Keys, q.Measures = []query.Key{query.Terms("path", pathField)}, []query.Measure{query.Max("bytes", "bytes")}
+// largestResponses returns the largest of q's responses for each path that has one which is wanted.
+func (p *podcast) largestResponses(ctx context.Context, q query.Query, wanted query.Filter) (map[string]int64, error) {
+	q.Keys = []query.Key{query.Terms("path", pathField)}
+	q.Measures = []query.Measure{query.Max("bytes", "bytes"), query.Count("wanted").If(wanted)}
 	relation, err := p.Relation(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	largest := map[string]int64{}
-	return largest, p.Each(ctx, "SELECT path, bytes::BIGINT FROM "+relation+" WHERE bytes IS NOT NULL", func(rows *sql.Rows) error {
+	return largest, p.Each(ctx, "SELECT path, bytes::BIGINT FROM "+relation+" WHERE path IS NOT NULL AND bytes > 0 AND wanted > 0", func(rows *sql.Rows) error {
 		var path string
 		var bytes int64
 		err := rows.Scan(&path, &bytes)
@@ -96,21 +105,13 @@ func (p *podcast) largestResponses(ctx context.Context, q query.Query) (map[stri
 // 200 that enough listeners received. All of the data is evidence, so that the range changes no verdict.
 // One large response clears a file, so the search goes outwards only while a candidate is left.
 func (p *podcast) shortFiles(ctx context.Context, candidates map[string]int64) (map[string]int64, error) {
-	var searched [2]time.Time
-	for reach := time.Duration(0); len(candidates) > 0; reach = max(day, reach*8) {
-		from, to, everything := p.around(reach)
-		spans := [][2]time.Time{{from, searched[0]}, {searched[1], to}}
-		if reach == 0 {
-			spans = [][2]time.Time{{from, to}}
+	since, until, everything := p.around(0)
+	for reach := day; len(candidates) > 0 && !everything; reach *= 8 {
+		from, to, all := p.around(reach)
+		if err := cmp.Or(p.raiseLargest(ctx, from, since, candidates), p.raiseLargest(ctx, until, to, candidates)); err != nil {
+			return nil, err
 		}
-		for _, span := range spans {
-			if err := p.raiseLargest(ctx, span[0], span[1], candidates); err != nil {
-				return nil, err
-			}
-		}
-		if searched = [2]time.Time{from, to}; everything {
-			break
-		}
+		since, until, everything = from, to, all
 	}
 	return p.witnessed(ctx, candidates)
 }
@@ -121,7 +122,7 @@ func (p *podcast) raiseLargest(ctx context.Context, from, to time.Time, candidat
 		return nil
 	}
 	least := slices.Min(slices.Collect(maps.Values(candidates)))
-	largest, err := p.largestResponses(ctx, p.Between(from, to, served(), amongPaths(candidates), query.AtLeast("bytes", float64(least+1))))
+	largest, err := p.largestResponses(ctx, p.Between(from, to, served(), amongPaths(candidates), query.AtLeast("bytes", float64(least+1))), query.Filter{})
 	for path, known := range candidates {
 		if candidates[path] = max(known, largest[path]); candidates[path] >= p.defaultMinute() {
 			delete(candidates, path)
@@ -148,7 +149,7 @@ func (p *podcast) witnessed(ctx context.Context, sizes map[string]int64) (map[st
 		}
 		from, to, everything := p.around(reach)
 		q := p.Between(from, to, query.Equal("verb", "GET"), query.Equal("response", "200"), amongPaths(sizes),
-			query.AtMost("bytes", float64(p.defaultMinute())), query.Not(query.IsTrue("bot")), query.Not(p.excluded))
+			query.AtMost("bytes", float64(slices.Max(slices.Collect(maps.Values(sizes))))), query.Not(query.IsTrue("bot")), query.Not(p.excluded))
 		q.Keys = []query.Key{query.Terms("path", pathField), query.Terms("bytes", "bytes").Typed(query.Int)}
 		q.Measures = []query.Measure{witnesses}
 		relation, err := p.Relation(ctx, q)

@@ -31,6 +31,8 @@ var requestDimensions = []Dimension{
 // mediaExtensions are those of the files that can be downloads.
 var mediaExtensions = []string{"mp3", "m4a", "ogg", "opus", "flac", "wav", "mp4", "m4v"}
 
+func mediaPattern() string { return `(?i)\.(` + strings.Join(mediaExtensions, "|") + `)$` }
+
 const pathField = "request_path"
 
 // podcast is a job on the downloads of dataset requests.
@@ -114,8 +116,7 @@ func served() query.Filter {
 func (p *podcast) sieve(ctx context.Context, from, to time.Time) (sieve, error) {
 	media := query.In("extension", mediaExtensions...)
 	// A pipeline other than the preset may not have set the extension.
-	unmarked, err := p.values(ctx, p.Between(from, to, served(), query.Not(query.Exists("extension"))),
-		pathField, `(?i)\.(`+strings.Join(mediaExtensions, "|")+`)$`)
+	unmarked, err := p.values(ctx, p.Between(from, to, served(), query.Not(query.Exists("extension"))), pathField, mediaPattern())
 	if len(unmarked) > 0 {
 		media = query.Or(media, query.In(pathField, unmarked...))
 	}
