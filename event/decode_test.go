@@ -58,6 +58,7 @@ func TestNestedFields(t *testing.T) {
 		"c.ip":         {`a"b`, `{"x":{},"geo":{"at":[1,{"k":2}]},"d.e":3}`},
 		"c.geo.at.1.k": {"2", `{"x":{}, "ip":"a\"b" ,"geo":{"at":[1,{}]},"d.e":3}`},
 		"c.d.e":        {"3", `{"x":{}, "ip":"a\"b" ,"geo":{"at":[1,{"k":2}]}}`},
+		"c.geo.at.0":   {"1", `{"x":{}, "ip":"a\"b" ,"geo":{"at":[{"k":2}]},"d.e":3}`},
 		"c.i":          {"", object},
 		"c.x.y":        {"", object},
 		"c.geo.at.2":   {"", object},

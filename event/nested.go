@@ -1,53 +1,64 @@
 package event
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // span is where a member stands in a field's JSON: its key from start, its value from value to end.
 type span struct{ start, value, end int }
 
-func (e *Event) getNested(path string) Value {
-	f, at := e.findNested(path)
-	if f == nil {
-		return Value{}
+func (e *Event) getNested(path string) (v Value) {
+	for i := 0; i < len(e.fields) && !v.Present(); i++ {
+		f := &e.fields[i]
+		if inner, ok := f.within(path); ok {
+			eachMember(f.text, 0, inner, func(at span) bool {
+				v, _ = scanValue(nil, f.text, at.value) // outputs share the batch, so its memory is out of bounds
+				return false
+			})
+		}
 	}
-	v, _ := scanValue(nil, f.text, at.value) // outputs share the batch, so its memory is out of bounds
 	return v
 }
 
 func (e *Event) deleteNested(path string) {
-	for f, at := e.findNested(path); f != nil; f, at = e.findNested(path) {
-		before, after := strings.TrimRight(f.text[:at.start], " \t"), f.text[skipSpace(f.text, at.end):]
-		if strings.HasPrefix(after, ",") {
-			after = after[1:]
-		} else {
-			before = strings.TrimSuffix(before, ",")
-		}
-		f.text = e.Keep(append(append(e.batch.Room(len(f.text)), before...), after...))
-	}
-}
-
-func (e *Event) findNested(path string) (*field, span) {
 	for i := range e.fields {
 		f := &e.fields[i]
-		if f.kind != KindJSON {
+		inner, ok := f.within(path)
+		if !ok {
 			continue
 		}
-		if rest, ok := strings.CutPrefix(path, f.name.String()); ok && strings.HasPrefix(rest, ".") {
-			if at, found := findMember(f.text, 0, rest[1:]); found {
-				return f, at
+		kept, copied := e.batch.Room(len(f.text)), 0
+		eachMember(f.text, 0, inner, func(at span) bool {
+			kept, copied = bytes.TrimRight(append(kept, f.text[copied:at.start]...), " \t"), skipSpace(f.text, at.end)
+			if byteAt(f.text, copied) == ',' {
+				copied++
+			} else {
+				kept = bytes.TrimSuffix(kept, []byte(","))
 			}
+			return true
+		})
+		if copied > 0 {
+			f.text = e.Keep(append(kept, f.text[copied:]...))
 		}
 	}
-	return nil, span{}
 }
 
-// findMember follows a dotted path of keys and indices from the valid JSON at i.
-func findMember(text string, i int, path string) (span, bool) {
-	opener := byteAt(text, i)
-	if opener != '{' && opener != '[' {
-		return span{}, false
+// within returns the part of a dotted path that lies inside this field's JSON.
+func (f *field) within(path string) (inner string, ok bool) {
+	if f.kind != KindJSON {
+		return "", false
 	}
-	for index := 0; ; index++ {
+	rest, ok := strings.CutPrefix(path, f.name.String())
+	inner, dotted := strings.CutPrefix(rest, ".")
+	return inner, ok && dotted
+}
+
+// eachMember visits what a dotted path of keys and indices names in the valid
+// JSON at i: several members, if a key repeats. It reports false once visit does.
+func eachMember(text string, i int, path string, visit func(span) bool) bool {
+	opener := byteAt(text, i)
+	for index := 0; opener == '{' || opener == '['; index++ {
 		at := span{start: skipSpace(text, i+1)}
 		var key string
 		if opener == '[' {
@@ -56,21 +67,20 @@ func findMember(text string, i int, path string) (span, bool) {
 			key, i = scanString(nil, text, at.start)
 			at.value = skipSpace(text, skipSpace(text, i)+1)
 		} else {
-			return span{}, false
+			break
 		}
 		rest, matches := strings.CutPrefix(path, key)
-		if matches && strings.HasPrefix(rest, ".") {
-			if inner, found := findMember(text, at.value, rest[1:]); found {
-				return inner, true
-			}
+		if matches && strings.HasPrefix(rest, ".") && !eachMember(text, at.value, rest[1:], visit) {
+			return false
 		}
-		if at.end = skipValue(text, at.value, 0); at.end >= 0 && matches && rest == "" {
-			return at, true
+		if at.end = skipValue(text, at.value, 0); at.end >= 0 && matches && rest == "" && !visit(at) {
+			return false
 		}
 		if i = skipSpace(text, at.end); byteAt(text, i) != ',' {
-			return span{}, false
+			break
 		}
 	}
+	return true
 }
 
 // indexKey returns the start of path if it spells index, and else a key that no path has.

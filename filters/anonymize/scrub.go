@@ -6,7 +6,6 @@ import (
 
 	"earshot/event"
 	"earshot/internal/addresses"
-	"earshot/internal/percent"
 )
 
 // scrubber hides the addresses in any text. It hides what only looks like one too, such as a version with four parts.
@@ -16,7 +15,7 @@ type scrubber struct {
 }
 
 // inAddress has 1 for the digits of addresses, and dot and colon for what joins them.
-var inAddress = [256]uint32{
+var inAddress = [256]uint8{
 	'0': 1, '1': 1, '2': 1, '3': 1, '4': 1, '5': 1, '6': 1, '7': 1, '8': 1, '9': 1,
 	'a': 1, 'b': 1, 'c': 1, 'd': 1, 'e': 1, 'f': 1, 'A': 1, 'B': 1, 'C': 1, 'D': 1, 'E': 1, 'F': 1,
 	'.': dot, ':': colon,
@@ -36,71 +35,58 @@ func (s scrubber) appendHidden(dst []byte, addr netip.Addr) []byte {
 }
 
 func (s scrubber) scrub(e *event.Event, text string) string {
-	var out []byte
-	copied := 0
-	for at := 0; ; {
-		start, end, addr := nextAddress(text, at)
-		if !addr.IsValid() {
-			break
-		}
-		if out == nil {
-			out = e.Scratch()
-		}
-		out = s.appendHidden(append(out, text[copied:start]...), addr)
-		at, copied = end, end
+	out, copied := e.Scratch(), 0
+	hide := func(start, end int, addr netip.Addr) {
+		out, copied = s.appendHidden(append(out, text[copied:start]...), addr), end
 	}
-	if out == nil {
+	for at := 0; at < len(text); at++ {
+		if inAddress[text[at]] < dot {
+			continue
+		}
+		start := runStart(text, copied, at)
+		var counts [colon + 1]int
+		for ; at < len(text) && inAddress[text[at]] != 0; at++ {
+			counts[inAddress[text[at]]]++
+		}
+		if counts[colon] >= 6 || counts[colon] >= 2 && strings.Contains(text[start:at], "::") {
+			if from, to, addr := findIPv6(text[start:at]); addr.IsValid() {
+				hide(start+from, start+to, addr)
+				start = copied
+			}
+		}
+		for counts[dot] >= 3 {
+			from, to, addr := findIPv4(text[start:at])
+			if !addr.IsValid() {
+				break
+			}
+			hide(start+from, start+to, addr)
+			start = copied
+		}
+	}
+	if copied == 0 {
 		return text
 	}
 	return e.Keep(append(out, text[copied:]...))
 }
 
-// nextAddress looks in each run of address bytes that has enough dots or colons.
-func nextAddress(text string, at int) (start, end int, addr netip.Addr) {
-	for at < len(text) {
-		if inAddress[text[at]] == 0 {
-			at += escapeLength(text[at:])
-			continue
-		}
-		var counts [colon + 1]int
-		for start = at; at < len(text) && inAddress[text[at]] != 0; at++ {
-			counts[inAddress[text[at]]&3]++
-		}
-		if start > 0 && text[start-1]|0x20-'a' < 26 { // the end of a word, as in remote:
-			start = at - len(strings.TrimLeft(text[start:at], "abcdefABCDEF"))
-		}
-		run := text[start:at]
-		if counts[colon] >= 6 || counts[colon] >= 2 && strings.Contains(run, "::") {
-			if from, to, addr := findIPv6(run); addr.IsValid() {
-				return start + from, start + to, addr
-			}
-		}
-		if counts[dot] >= 3 {
-			if from, to, addr := findIPv4(run); addr.IsValid() {
-				return start + from, start + to, addr
-			}
-		}
+// runStart goes back from a dot or colon over the digits before it, but not over those
+// of an escape such as %20 or \x22, nor over the end of a word, as in remote:.
+func runStart(text string, limit, joiner int) int {
+	start := joiner
+	for start > limit && inAddress[text[start-1]] == 1 {
+		start--
 	}
-	return 0, 0, netip.Addr{}
-}
-
-// escapeLength returns the length of an escape such as %20 or \x22, whose digits are no part of an address, and else 1.
-func escapeLength(text string) int {
-	switch {
-	case text[0] == '%':
-		if _, ok := percent.Hex(text[1:]); ok {
-			return len("%20")
-		}
-		return 1
-	case text[0] != '\\':
-		return 1
-	case strings.HasPrefix(text, `\u`):
-		return len(`\u0022`)
-	case strings.HasPrefix(text, `\x`):
-		return len(`\x22`)
-	default:
-		return len(`\n`)
+	switch before := text[:start]; {
+	case strings.HasSuffix(before, "%"), strings.HasSuffix(before, `\x`):
+		start += 2
+	case strings.HasSuffix(before, `\u`):
+		start += 4
+	case strings.HasSuffix(before, `\`):
+		start++
+	case start > 0 && text[start-1]|0x20-'a' < 26 && !strings.ContainsAny(text[start:joiner], "0123456789"):
+		start = joiner
 	}
+	return min(start, joiner)
 }
 
 // findIPv6 allows for a colon before the address, and a port or a full stop after it.

@@ -71,7 +71,12 @@ type filter struct {
 
 	names event.NameCache
 	name  []byte
-	set   []event.Name
+	pairs []pair
+}
+
+type pair struct {
+	name  event.Name
+	value string
 }
 
 // Fork implements filters.Forker.
@@ -82,17 +87,18 @@ func (f *filter) Fork() filters.Filter {
 // Apply implements filters.Filter.
 func (f *filter) Apply(e *event.Event) bool {
 	source := e.Get(f.Field)
-	f.set = f.set[:0]
+	f.pairs = f.pairs[:0]
 	ok, count := true, 0
 	for text := range source.Items() {
 		for text != "" && count <= maxPairs {
 			var key, value string
 			if key, value, text = f.next(text); key != "" {
 				count++
-				ok = count <= maxPairs && f.add(e, key, value) && ok
+				ok = count <= maxPairs && f.add(key, value) && ok
 			}
 		}
 	}
+	f.setPairs(e)
 	for _, fallback := range f.DefaultKeys {
 		if source.Present() && !e.Get(fallback.Key).Present() {
 			e.Set(fallback.Key, event.Text(fallback.Value))
@@ -101,10 +107,10 @@ func (f *filter) Apply(e *event.Event) bool {
 	if !ok {
 		e.Fail(FailureTag)
 	}
-	return ok && len(f.set) > 0
+	return ok && len(f.pairs) > 0
 }
 
-func (f *filter) add(e *event.Event, key, value string) bool {
+func (f *filter) add(key, value string) bool {
 	key, value = strings.Trim(key, f.TrimKey), strings.Trim(value, f.TrimValue)
 	if key == "" || value == "" && !f.AllowEmptyValues ||
 		slices.Contains(f.ExcludeKeys, key) || len(f.IncludeKeys) > 0 && !slices.Contains(f.IncludeKeys, key) {
@@ -115,17 +121,31 @@ func (f *filter) add(e *event.Event, key, value string) bool {
 	if name == event.Timestamp {
 		name = event.UnparsedTimestamp
 	}
-	switch {
-	case !ok:
-	case !slices.Contains(f.set, name):
-		f.set = append(f.set, name)
-		e.Set(name, event.Text(value))
-	case f.AllowDuplicateValues || !e.Get(name).Has(value):
-		packed := e.Scratch()
-		for item := range e.Get(name).Items() {
-			packed = event.AppendItem(packed, item)
-		}
-		e.Set(name, event.List(e.Keep(event.AppendItem(packed, value))))
+	if ok && (f.AllowDuplicateValues || !slices.Contains(f.pairs, pair{name, value})) {
+		f.pairs = append(f.pairs, pair{name, value})
 	}
 	return ok
+}
+
+// setPairs makes a list of the values of a key that repeats.
+func (f *filter) setPairs(e *event.Event) {
+	for i, first := range f.pairs {
+		if first.name == 0 {
+			continue
+		}
+		var list []byte
+		for j := i + 1; j < len(f.pairs); j++ {
+			if repeat := &f.pairs[j]; repeat.name == first.name {
+				if list == nil {
+					list = event.AppendItem(e.Scratch(), first.value)
+				}
+				list, repeat.name = event.AppendItem(list, repeat.value), 0
+			}
+		}
+		if list == nil {
+			e.Set(first.name, event.Text(first.value))
+		} else {
+			e.Set(first.name, event.List(e.Keep(list)))
+		}
+	}
 }

@@ -57,15 +57,17 @@ func (f *filter) closer(text string) int {
 	if text == "" || kind < 0 || kind >= quotes && !f.IncludeBrackets {
 		return 0
 	}
-	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
-			i++
-		} else if text[i] == closers[kind] {
-			if i+1 == len(text) || f.role[text[i+1]] == endsPair || text[i+1] == ' ' {
-				return i
-			}
-			break
+	for i := 1; ; i++ {
+		next := strings.IndexByte(text[i:], closers[kind])
+		if i += next; next < 0 {
+			return 0
 		}
+		if backslashes := i - len(strings.TrimRight(text[:i], `\`)); backslashes%2 == 1 {
+			continue
+		}
+		if i+1 < len(text) && f.role[text[i+1]] != endsPair && text[i+1] != ' ' {
+			return 0
+		}
+		return i
 	}
-	return 0
 }

@@ -145,59 +145,77 @@ func extensionOf(e *event.Event, path string) string {
 	return ""
 }
 
-// splitPairs cuts at & and at any further ?, which redirectors append.
+// What a byte in a query means. Most mean nothing.
+const (
+	endsPair = 1 << iota // & and any further ?, which redirectors append
+	endsKey
+	escapes
+	// nests is what a URL with credentials of its own would have.
+	nests
+)
+
+var meanings = [256]uint8{'&': endsPair, '?': endsPair, '=': endsKey, '%': escapes | nests, '+': escapes, '@': nests}
+
 func (f *filter) splitPairs(e *event.Event, parameters string) {
 	clear(f.taken)
 	f.others = f.others[:0]
-	escaped := percent.Query.Escaped(parameters)
 	for parameters != "" {
-		var run, pair string
-		for run, parameters = cut(parameters, '?'); run != ""; {
-			if pair, run = cut(run, '&'); pair != "" {
-				f.addPair(e, pair, escaped && percent.Query.Escaped(pair))
+		end, keyEnd, seen := 0, len(parameters), uint8(0)
+		for ; end < len(parameters); end++ {
+			meaning := meanings[parameters[end]]
+			if meaning == 0 {
+				continue
 			}
+			if meaning == endsPair {
+				break
+			}
+			if meaning == endsKey && keyEnd < end {
+				meaning = nests
+			} else if meaning == endsKey {
+				keyEnd = end
+			}
+			seen |= meaning
 		}
+		if end > 0 {
+			f.addPair(e, parameters[:end], min(keyEnd, end), seen)
+		}
+		parameters = parameters[min(end+1, len(parameters)):]
 	}
 	if len(f.others) > 0 {
 		e.Set(f.Target, event.List(e.Keep(append(e.Scratch(), f.others...))))
 	}
 }
 
-func (f *filter) addPair(e *event.Event, pair string, escaped bool) {
-	key, value := cut(pair, '=')
-	if escaped {
-		f.pair = percent.Query.Append(f.pair[:0], key)
-		keyEnd := len(f.pair)
-		f.pair = percent.Query.Append(f.pair, pair[len(key):])
+func (f *filter) addPair(e *event.Event, pair string, keyEnd int, seen uint8) {
+	if seen&escapes != 0 {
+		rest := pair[keyEnd:]
+		f.pair = percent.Query.Append(f.pair[:0], pair[:keyEnd])
+		keyEnd = len(f.pair)
+		f.pair = percent.Query.Append(f.pair, rest)
 		pair = event.View(f.pair)
-		key, value = pair[:keyEnd], pair[min(keyEnd+1, len(pair)):]
 	}
-	if i := slices.Index(f.Keep, key); i >= 0 && !f.taken[i] && value != "" {
-		if f.taken[i] = true; escaped {
-			value = e.Keep(append(e.Scratch(), value...))
+	key, value := pair[:keyEnd], pair[min(keyEnd+1, len(pair)):]
+	kept := slices.Index(f.Keep, key)
+	keep := kept >= 0 && !f.taken[kept] && value != ""
+	clean := value
+	if !keep && value != "" && f.secrets.Has(key) {
+		clean = credentials.Redacted
+	} else if seen&nests != 0 {
+		clean = f.secrets.Redact(value)
+	}
+	redacted := clean != value
+	f.redacted = f.redacted || redacted
+	switch {
+	case keep:
+		if f.taken[kept] = true; seen&escapes != 0 {
+			clean = e.Keep(append(e.Scratch(), clean...))
 		}
-		e.Set(f.kept[i], event.Text(f.redactValue(value)))
-		return
-	}
-	clean := credentials.Redacted
-	if value == "" || !f.secrets.Has(key) {
-		clean = f.redactValue(value)
-	}
-	if clean != value {
-		f.pair = append(append(append(f.pair[:0], key...), '='), clean...)
-		pair, f.redacted = event.View(f.pair), true
-	}
-	if f.Target != 0 {
+		e.Set(f.kept[kept], event.Text(clean))
+	case f.Target != 0:
+		if redacted {
+			f.pair = append(append(append(f.pair[:0], key...), '='), clean...)
+			pair = event.View(f.pair)
+		}
 		f.others = event.AppendItem(f.others, pair)
 	}
-}
-
-// redactValue hides the credentials of a URL that is itself a parameter's value.
-func (f *filter) redactValue(value string) string {
-	if len(value) < len("pw=x") {
-		return value
-	}
-	clean := f.secrets.Redact(value)
-	f.redacted = f.redacted || clean != value
-	return clean
 }

@@ -33,8 +33,11 @@ func ParseAddr(text string) (netip.Addr, bool) {
 
 // IsPlainIPv4 reports whether text is an IPv4 address as ParseAddr's result would print.
 func IsPlainIPv4(text string) bool {
-	addr, err := netip.ParseAddr(text)
-	return err == nil && addr.Is4()
+	if strings.IndexByte(text, ':') >= 0 {
+		return false
+	}
+	_, err := netip.ParseAddr(text)
+	return err == nil
 }
 
 // List is a set of addresses. The zero List, and a nil one, are empty.

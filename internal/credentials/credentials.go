@@ -76,12 +76,12 @@ func (n Names) redact(text string, nesting int) string {
 		at += equals + 1
 		end := at
 		if n.hasEscaped(name) {
-			end += valueLength(text[at:], `&?# "`)
-		} else if value := text[at : at+valueLength(text[at:], `&?# "=`)]; nesting > 0 && n.hides(value, nesting-1) {
+			end += valueLength(text[at:], '&')
+		} else if value := text[at : at+valueLength(text[at:], '=')]; nesting > 0 && n.hides(value, nesting-1) {
 			end += len(value)
 		}
 		if end > at && text[at:end] != Redacted {
-			out = append(append(out, text[copied:at]...), Redacted...)
+			out = append(append(slices.Grow(out, len(text)-copied+len(Redacted)), text[copied:at]...), Redacted...)
 			copied = end
 		}
 		at = end
@@ -89,7 +89,7 @@ func (n Names) redact(text string, nesting int) string {
 	if out == nil {
 		return text
 	}
-	return string(append(out, text[copied:]...))
+	return event.View(append(out, text[copied:]...))
 }
 
 func (n Names) hasEscaped(name string) bool {
@@ -101,7 +101,7 @@ func (n Names) hasEscaped(name string) bool {
 
 // hides reports whether an escaped value is a URL with a credential of its own.
 func (n Names) hides(value string, nesting int) bool {
-	if !strings.Contains(value, "%3D") && !strings.Contains(value, "%3d") && !strings.Contains(value, "%253") {
+	if !percent.Path.Escaped(value) || !strings.Contains(value, "%3D") && !strings.Contains(value, "%3d") && !strings.Contains(value, "%253") {
 		return false
 	}
 	decoded := "=" + event.View(percent.Path.Append(nil, value))
@@ -116,9 +116,12 @@ func lastSeparator(text string) int {
 	return i
 }
 
-func valueLength(text, stops string) int {
-	if end := strings.IndexAny(text, stops); end >= 0 {
-		return end
+// valueLength returns where a part of a URL ends: at stop, or where the next parameter or the URL does.
+func valueLength(text string, stop byte) int {
+	for i := range len(text) {
+		if c := text[i]; c == stop || c == '?' || c <= '&' && (c == '&' || c == '#' || c == ' ' || c == '"') {
+			return i
+		}
 	}
 	return len(text)
 }
@@ -128,7 +131,7 @@ func redactUser(text string) string {
 		return text
 	}
 	scheme, rest, found := strings.Cut(text, "://")
-	at := strings.LastIndexByte(rest[:valueLength(rest, `/?# "`)], '@')
+	at := strings.LastIndexByte(rest[:valueLength(rest, '/')], '@')
 	if !found || at < 0 || rest[:at] == Redacted {
 		return text
 	}
