@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -59,14 +60,13 @@ type Match struct {
 
 // Range bounds a field.
 type Range struct {
-	GTE    string `json:"gte,omitempty"`
-	LTE    string `json:"lte,omitempty"`
-	LT     string `json:"lt,omitempty"`
-	Format string `json:"format,omitempty"`
+	GTE string `json:"gte,omitempty"`
+	LTE string `json:"lte,omitempty"`
+	LT  string `json:"lt,omitempty"`
 }
 
-// EpochMillis is the Format of times given as numbers.
-const EpochMillis = "epoch_millis"
+// TimeText writes a time for a query, to the millisecond that a cluster keeps.
+func TimeText(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // All matches what all the queries match.
 func All(queries ...Query) Query { return Query{Bool: &BoolQuery{Filter: queries}} }

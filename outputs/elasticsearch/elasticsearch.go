@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"earshot/event"
 	"earshot/internal/cluster"
@@ -42,6 +43,9 @@ type Options struct {
 	InFlight        int               `yaml:"in_flight" default:"3" doc:"How many requests may be under way at once."`
 }
 
+// Cluster returns the connection, which is also the default for a config's reports.
+func (o *Options) Cluster() *cluster.Options { return &o.Options }
+
 // Build implements outputs.Options.
 func (o *Options) Build(env outputs.Env) (outputs.Output, error) {
 	switch {
@@ -49,6 +53,8 @@ func (o *Options) Build(env outputs.Env) (outputs.Output, error) {
 		return nil, fmt.Errorf("in_flight: expected 1 to %d, found %d", maxInFlight, o.InFlight)
 	case o.BulkSize < minBulkSize || o.BulkSize > maxBulkSize:
 		return nil, fmt.Errorf("bulk_size: expected 1KiB to 100MiB, found %d bytes", o.BulkSize)
+	case o.Retention.Duration > 0 && o.Retention.Duration < 24*time.Hour:
+		return nil, errors.New("retention: expected a day or more, such as 400d (m means minutes)")
 	case o.Retention.Duration > 0 && o.Index.String() != "":
 		return nil, errors.New("retention deletes only indices that have the default names; remove it or index")
 	}

@@ -105,7 +105,7 @@ func (o *output) Find(ctx context.Context, sample []*event.Event, fields []event
 }
 
 func timeText(e *event.Event) string {
-	return time.UnixMicro(e.Time()).UTC().Format("2006-01-02T15:04:05.000Z")
+	return cluster.TimeText(time.UnixMicro(e.Time()))
 }
 
 // alike matches the events that have e's time and its values in fields.

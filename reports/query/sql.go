@@ -60,6 +60,20 @@ func (e Expr) Number() string {
 	return e.As(Float)
 }
 
+// SelectSQL is for backends. It returns the relation that has an expression for each of the Output columns, grouped by the keys.
+func (q Query) SelectSQL(expressions []string, from string) string {
+	var selected, positions []string
+	for i, column := range q.Output() {
+		if selected = append(selected, expressions[i]+" AS "+duck.Ident(column.Name)); i < len(q.Keys) {
+			positions = append(positions, strconv.Itoa(i+1))
+		}
+	}
+	if len(positions) > 0 {
+		from += " GROUP BY " + strings.Join(positions, ", ")
+	}
+	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + from + ")"
+}
+
 // Scope is a relation on which filters can be written as SQL.
 type Scope struct {
 	Session *duck.Session

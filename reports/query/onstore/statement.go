@@ -3,8 +3,6 @@ package onstore
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"earshot/internal/duck"
 	"earshot/reports/query"
@@ -25,7 +23,7 @@ func (s *statement) build(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s.rows = fmt.Sprintf("(SELECT * FROM %s WHERE %s)", s.From, where)
-	var selected, positions []string
+	var selected []string
 	for _, column := range s.query.Columns {
 		selected = append(selected, toMillisecond(column, s.Field(column.Field).As(column.Type)))
 	}
@@ -34,7 +32,7 @@ func (s *statement) build(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		selected, positions = append(selected, expression), append(positions, strconv.Itoa(i+1))
+		selected = append(selected, expression)
 	}
 	for _, measure := range s.query.Measures {
 		expression, err := s.measure(ctx, measure)
@@ -43,14 +41,7 @@ func (s *statement) build(ctx context.Context) (string, error) {
 		}
 		selected = append(selected, expression)
 	}
-	for i, column := range s.query.Output() {
-		selected[i] += " AS " + duck.Ident(column.Name)
-	}
-	text := "SELECT " + strings.Join(selected, ", ") + " FROM " + s.rows
-	if len(positions) > 0 {
-		text += " GROUP BY " + strings.Join(positions, ", ")
-	}
-	return "(" + text + ")", nil
+	return s.query.SelectSQL(selected, s.rows), nil
 }
 
 // toMillisecond cuts @timestamp to the precision that a cluster keeps.
