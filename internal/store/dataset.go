@@ -75,6 +75,10 @@ func (d *Dataset) withUpkeep(ctx context.Context, job func() error) error {
 		return fmt.Errorf("waiting for another compaction of %s: %w", d.dir, err)
 	}
 	defer lock.Close()
+	// Some backups leave out empty folders.
+	if err := durable.MkdirAll(d.path(workDir)); err != nil {
+		return err
+	}
 	return job()
 }
 

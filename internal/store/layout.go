@@ -27,9 +27,9 @@ type layout struct {
 func layoutOf(dataset string) layout {
 	switch dataset {
 	case "requests":
-		return layout{keys: []string{"listener_key", "request_path"}}
+		return layout{keys: []string{"clientip", "listener_key", "request_path"}}
 	case "listens":
-		return layout{keys: []string{"listener_key", "stream", "session_id"}}
+		return layout{keys: []string{"clientip", "listener_key", "stream", "session_id"}}
 	case "twitch_streams":
 		return layout{keys: []string{"user_id", "stream_id"}, spread: true}
 	case "twitch_channels":

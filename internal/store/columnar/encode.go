@@ -3,10 +3,10 @@ package columnar
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -41,8 +41,8 @@ type Encoder struct {
 	head          []byte
 	values, whole []byte
 
-	codes, offsets []uint32
-	indexes        []int32
+	codes   []uint32
+	indexes []int32
 	// indexOf maps a code to 1 + its index in the page's dictionary. It is all zeros between columns.
 	indexOf []int32
 	entries []uint32
@@ -171,20 +171,30 @@ func (e *Encoder) offer(encoding format.Encoding, values []byte) {
 func (e *Encoder) offerIndexed(plain []byte, entries int) {
 	e.compress(&e.trial.dictionary, plain)
 	e.trial.entries = entries
-	e.values = e.check((&rle.DictionaryEncoding{}).EncodeInt32(e.values, e.indexes))
+	// Indexes that do not straddle bytes let zstd see their runs and their skew.
+	width := bits.Len(uint(entries - 1))
+	if width <= 8 {
+		width = 1 << bits.Len(uint(max(width, 1)-1))
+	} else {
+		width = (width + 7) / 8 * 8
+	}
+	e.whole = e.check((&rle.Encoding{BitWidth: width}).EncodeInt32(e.whole, e.indexes))
+	e.values = append(append(e.values[:0], byte(width)), e.whole...)
 	e.offer(format.RLEDictionary, e.values)
 }
 
 // fewEntries is a dictionary so small that nothing else is worth a try.
 const fewEntries = 256
 
+// maxRepeatedText bounds the memory of a reader, who must spell out each repeat that is not in a dictionary.
+const maxRepeatedText = 16 << 20
+
 func (e *Encoder) encodeText(d *dictionary) {
-	runs := e.indexText(d)
+	runs, bytes := e.indexText(d)
 	// Text that comes in one run, as a sort key and all that depends on it does,
 	// gains nothing from a dictionary and would pay for the indexes.
-	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && e.expand(d) {
-		e.values = e.check((&delta.ByteArrayEncoding{}).EncodeByteArray(e.values, e.whole, e.offsets))
-		e.offer(format.DeltaByteArray, e.values)
+	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && bytes <= len(d.data)+maxRepeatedText {
+		e.offer(format.DeltaByteArray, e.encodeShared(d))
 		return
 	}
 	e.values = e.values[:0]
@@ -195,36 +205,24 @@ func (e *Encoder) encodeText(d *dictionary) {
 	e.offerIndexed(e.values, len(e.entries))
 }
 
-// expand lays every row's text end to end, unless that takes far more memory than the dictionary does.
-func (e *Encoder) expand(d *dictionary) bool {
-	limit := len(d.data) + 8<<20
-	e.whole, e.offsets = e.whole[:0], append(e.offsets[:0], 0)
-	for _, code := range e.codes {
-		if e.whole = append(e.whole, d.entry(code)...); len(e.whole) > limit {
-			return false
-		}
-		e.offsets = append(e.offsets, uint32(len(e.whole)))
-	}
-	return true
-}
-
-// indexText numbers the codes in the order in which they first come, and counts their runs.
-func (e *Encoder) indexText(d *dictionary) (runs int) {
+// indexText numbers the codes in the order in which they first come, and counts their runs and their bytes.
+func (e *Encoder) indexText(d *dictionary) (runs, bytes int) {
 	e.indexOf, e.indexes = resized(e.indexOf, max(len(e.indexOf), len(d.ends)+1)), resized(e.indexes, len(e.codes))
 	e.entries = e.entries[:0]
-	previous := uint32(0)
+	previous, size := uint32(0), 0
 	for i, code := range e.codes {
 		if e.indexOf[code] == 0 {
 			e.entries = append(e.entries, code)
 			e.indexOf[code] = int32(len(e.entries))
 		}
 		if code != previous {
-			runs++
+			runs, size = runs+1, len(d.entry(code))
 		}
+		bytes += size
 		e.indexes[i], previous = e.indexOf[code]-1, code
 	}
 	for _, code := range e.entries {
 		e.indexOf[code] = 0
 	}
-	return runs
+	return runs, bytes
 }

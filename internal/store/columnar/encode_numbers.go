@@ -2,6 +2,7 @@ package columnar
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
@@ -27,23 +28,30 @@ func (e *Encoder) encodeNumbers(t Type) {
 		e.offer(format.Plain, e.values)
 	default:
 		if e.indexNumbers() {
-			if e.offerIndexed(e.encodeAs(format.Plain, e.distinct), len(e.distinct)); len(e.distinct) <= fewEntries/8 {
+			if e.offerIndexed(e.plain(e.distinct), len(e.distinct)); len(e.distinct) <= fewEntries/8 {
 				return
 			}
 		}
-		encoding := format.Plain
-		if t != Float && e.sampleSize(format.DeltaBinaryPacked) < e.sampleSize(format.Plain) {
-			encoding = format.DeltaBinaryPacked
+		best := numberEncodings[0]
+		if t != Float {
+			best = e.bestForSample()
 		}
-		e.offer(encoding, e.encodeAs(encoding, e.numbers))
+		e.offer(best.name, best.encode(e, e.numbers))
 	}
 }
 
-func (e *Encoder) encodeAs(encoding format.Encoding, numbers []int64) []byte {
-	if encoding == format.DeltaBinaryPacked {
-		e.values = e.check((&delta.BinaryPackedEncoding{}).EncodeInt64(e.values, numbers))
-		return e.values
-	}
+type numberEncoding struct {
+	name   format.Encoding
+	encode func(*Encoder, []int64) []byte
+}
+
+var numberEncodings = [...]numberEncoding{
+	{format.Plain, (*Encoder).plain},
+	{format.DeltaBinaryPacked, (*Encoder).tightDeltas},
+	{format.DeltaBinaryPacked, (*Encoder).wholeByteDeltas},
+}
+
+func (e *Encoder) plain(numbers []int64) []byte {
 	e.values = resized(e.values, 8*len(numbers))
 	for i, n := range numbers {
 		binary.LittleEndian.PutUint64(e.values[8*i:], uint64(n))
@@ -51,10 +59,25 @@ func (e *Encoder) encodeAs(encoding format.Encoding, numbers []int64) []byte {
 	return e.values
 }
 
-func (e *Encoder) sampleSize(encoding format.Encoding) int {
-	middle := e.numbers[len(e.numbers)/2:]
-	e.compress(&e.trial.data, e.encodeAs(encoding, middle[:min(len(middle), sampleValues)]))
-	return len(e.trial.data.compressed)
+func (e *Encoder) tightDeltas(numbers []int64) []byte {
+	e.values = e.check((&delta.BinaryPackedEncoding{}).EncodeInt64(e.values, numbers))
+	return e.values
+}
+
+func (e *Encoder) wholeByteDeltas(numbers []int64) []byte {
+	e.values = appendWholeByteDeltas(e.values[:0], numbers)
+	return e.values
+}
+
+func (e *Encoder) bestForSample() (best numberEncoding) {
+	size := min(len(e.numbers), sampleValues)
+	sample, least := e.numbers[(len(e.numbers)-size)/2:][:size], math.MaxInt
+	for _, encoding := range numberEncodings {
+		if e.compress(&e.trial.data, encoding.encode(e, sample)); len(e.trial.data.compressed) < least {
+			best, least = encoding, len(e.trial.data.compressed)
+		}
+	}
+	return best
 }
 
 // indexNumbers fills distinct and indexes, and gives up once it is plain that too few numbers repeat.

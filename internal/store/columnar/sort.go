@@ -94,7 +94,9 @@ func (s *Sorter) rank(d *dictionary) {
 	}
 	s.ranks = resized(s.ranks, len(d.ends)+1)
 	for rank, sorted := range s.items {
-		s.ranks[sorted.item] = uint32(rank + 1)
+		if s.ranks[sorted.item] = uint32(rank + 1); rank == 0 && d.entry(uint32(sorted.item)) == "" {
+			s.ranks[sorted.item] = 0 // the same as no value
+		}
 	}
 }
 
