@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/zeebo/xxh3"
 
 	"earshot/event"
+	"earshot/internal/durable"
 )
 
 const (
@@ -185,9 +185,9 @@ func (c *checkpoints) write(state savedState) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(c.env.StateDir, 0o700); err != nil {
+	if err := durable.MkdirAll(c.env.StateDir); err != nil {
 		return err
 	}
 	data := fmt.Appendf(nil, `{"version":%d,"checksum":"%d","state":%s}`+"\n", checkpointVersion, xxh3.Hash(body), body)
-	return renameio.WriteFile(c.path, data, 0o600, renameio.WithTempDir(c.env.StateDir))
+	return durable.WriteFile(c.path, data)
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -65,6 +66,15 @@ func (o *Options) Build(env plugin.Env) (inputs.Input, error) {
 		problems = append(problems, at("scan_every", fmt.Errorf("expected at least %s, found %s", tick, o.ScanEvery)))
 	}
 	return in, errors.Join(problems...)
+}
+
+// Follows reports whether a file is one of the input's, or was rotated from one.
+func (o *Options) Follows(path string) bool {
+	path, _ = filepath.Abs(path) // without a working folder nothing matches
+	return slices.ContainsFunc(o.Paths, func(given config.Path) bool {
+		pattern, _ := filepath.Abs(string(given))
+		return matchesAny([]string{pattern}, path) || rotatedFrom(path, map[string]*log{pattern: {}}) != ""
+	})
 }
 
 func at(key string, err error) error {

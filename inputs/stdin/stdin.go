@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 
-	"earshot/event"
 	"earshot/inputs"
 	"earshot/internal/lines"
 	"earshot/internal/plugin"
@@ -43,36 +42,13 @@ type input struct {
 
 func (in *input) Run(ctx context.Context, sink inputs.Sink) error {
 	in.stream.NewBatch = sink.NewBatch
-	// A read cannot be interrupted, so it happens where Run can leave it behind.
-	batches := make(chan *event.Batch)
-	go in.read(ctx, batches)
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case b, more := <-batches:
-			if !more {
-				return nil
-			}
-			if err := sink.Send(b, nil); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (in *input) read(ctx context.Context, batches chan<- *event.Batch) {
-	defer close(batches)
-	for b, err := range in.stream.Batches(in.from) {
+	for b, err := range lines.Until(ctx, in.stream.Batches(in.from)) {
 		if err != nil {
 			in.env.Log.Error("cannot read standard input to its end", "error", err)
 			in.env.Counters.Damage()
-			return
-		}
-		select {
-		case batches <- b:
-		case <-ctx.Done():
-			return
+		} else if err := sink.Send(b, nil); err != nil {
+			return err
 		}
 	}
+	return nil
 }

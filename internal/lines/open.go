@@ -76,7 +76,7 @@ func unpackZstd(t *Text, packed io.Reader) (io.Reader, error) {
 // content. A fault in an archive comes from Read, after the text before it.
 func Open(source io.Reader) (*Text, error) {
 	text := &Text{Verbatim: true}
-	buffered := bufio.NewReaderSize(source, 16)
+	buffered := bufio.NewReaderSize(&endsOnce{source: source}, 16)
 	for layer := 0; ; layer++ {
 		kind := packingOf(buffered)
 		if kind == nil {
@@ -96,6 +96,9 @@ func Open(source io.Reader) (*Text, error) {
 	}
 	return text, nil
 }
+
+// IsArchive reads the beginning of source to tell whether it is compressed.
+func IsArchive(source io.Reader) bool { return packingOf(bufio.NewReaderSize(source, 16)) != nil }
 
 func (p *packing) refusal() error {
 	if p.unpack != nil {
@@ -125,6 +128,19 @@ func begins(source *bufio.Reader, magic string) bool {
 		}
 	}
 	return true
+}
+
+// endsOnce repeats a source's end, which a terminal signals only once.
+type endsOnce struct {
+	source io.Reader
+	err    error
+}
+
+func (e *endsOnce) Read(p []byte) (n int, err error) {
+	if e.err == nil {
+		n, e.err = e.source.Read(p)
+	}
+	return n, e.err
 }
 
 // archiveReader fills whole buffers, which decoders do not, and words their faults.

@@ -23,6 +23,9 @@ type Multiline struct {
 	Wait      config.Duration `yaml:"wait" default:"2s" doc:"How long a followed file must be quiet before its last event is taken to be whole."`
 }
 
+// Lines returns the options, out of the struct that embeds them.
+func (o *Options) Lines() *Options { return o }
+
 // SourceName returns the source name for the ids.
 func (o *Options) SourceName(env plugin.Env) string {
 	if o.Source != nil {

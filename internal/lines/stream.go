@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -66,5 +67,37 @@ func (s Stream) end(reader *Reader, b *event.Batch, cause error) {
 		reader.Flush(b)
 	} else if open := reader.Finish(b); open != nil && s.KeepOpen != nil && !s.KeepOpen(open) {
 		b.Events = b.Events[:len(b.Events)-1]
+	}
+}
+
+// Until ends batches when ctx does, even while a read waits on a pipe. Such a
+// read cannot be interrupted, so it happens on a goroutine that can be left behind.
+func Until(ctx context.Context, batches iter.Seq2[*event.Batch, error]) iter.Seq2[*event.Batch, error] {
+	type result struct {
+		batch *event.Batch
+		err   error
+	}
+	return func(yield func(*event.Batch, error) bool) {
+		results, goOn := make(chan result, 1), make(chan bool, 1)
+		go func() {
+			defer close(results)
+			for b, err := range batches {
+				if results <- (result{b, err}); !<-goOn {
+					return
+				}
+			}
+		}()
+		defer close(goOn)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case r, more := <-results:
+				if !more {
+					return
+				}
+				goOn <- yield(r.batch, r.err)
+			}
+		}
 	}
 }

@@ -1,0 +1,177 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"earshot/event"
+	"earshot/filters/preset"
+	"earshot/internal/lines"
+	"earshot/pipelines"
+)
+
+const (
+	// trialSize records are tried at a time, and a format gets up to maxTrials tries
+	// and maxTrialBytes, so that a log may begin with rubbish.
+	trialSize     = 32
+	maxTrials     = 300
+	maxTrialBytes = 8 << 20
+)
+
+// try scores a recipe on the log's first records, going on while none parses.
+func try(ctx context.Context, log *logFile, r recipe, judge *trial, trials int) (total score) {
+	size := 0
+	for b, err := range lines.Until(ctx, log.peek(r)) {
+		if err != nil {
+			break // the import reports it
+		}
+		for some := range slices.Chunk(b.Events, trialSize) {
+			s := judge.tally(some)
+			if total.failed == 0 {
+				total.example = s.example
+			}
+			total.parsed, total.failed = total.parsed+s.parsed, total.failed+s.failed
+			for _, e := range some {
+				size += len(e.Raw())
+			}
+			if trials--; total.parsed > 0 || trials == 0 || size > maxTrialBytes {
+				return total
+			}
+		}
+	}
+	return total
+}
+
+// fewLines that all fail are more likely damaged than of an unknown format, when other files parse.
+const fewLines = 3
+
+// checkFormats stops an import that would store little but failures.
+func (j *job) checkFormats(ctx context.Context, judge *trial) error {
+	var doubtful error
+	anyParsed := false
+	for _, log := range j.logs {
+		s := try(ctx, log, j.recipe, judge, maxTrials)
+		anyParsed = anyParsed || s.parsed > 0
+		if s.failed <= s.parsed {
+			continue
+		}
+		likely, found := guessFormat(ctx, log, j.flags.FormatFlags)
+		found = found && (likely.Format != j.recipe.format.Format || likely.TimeField != j.flags.TimeField)
+		switch {
+		case found && (s.parsed == 0 || likely.Format != anyJSON), s.parsed == 0 && s.failed > fewLines:
+			return j.wrongFormat(log, s, likely, found)
+		case s.parsed == 0 && doubtful == nil:
+			doubtful = j.wrongFormat(log, s, likely, found)
+		}
+	}
+	if anyParsed {
+		return ctx.Err()
+	}
+	return errors.Join(doubtful, ctx.Err())
+}
+
+func (j *job) wrongFormat(log *logFile, s score, likely FormatFlags, found bool) error {
+	tried := "--format " + j.recipe.format.Format
+	if j.recipe.pipeline != "" {
+		tried = "pipeline " + j.recipe.pipeline
+	}
+	advice := "No built-in format fits. Give your nginx --log-format, or --format none with --filters of your own; or --force keeps the lines unparsed."
+	if found {
+		advice = fmt.Sprintf("It looks like %s: use %s", likely.Format, likely.arguments(j.flags.Dataset == ""))
+	} else if s.example.Tag == "_dateparsefailure" {
+		advice = "The records' times cannot be read. Check --time-field and --time-format; or --force keeps the records without their times."
+	}
+	return fmt.Errorf("%s does not fit %s, so nothing was stored: %d of its first %d records fail, such as\n  %s\n%s",
+		log.name, tried, s.failed, s.failed+s.parsed, describe(s.example), advice)
+}
+
+func (f FormatFlags) arguments(needsDataset bool) string {
+	arguments := "--format " + f.Format
+	if f.Format == anyJSON && needsDataset {
+		arguments += " --dataset NAME"
+	}
+	if f.TimeField != "" {
+		arguments += " --time-field " + shellWord(f.TimeField)
+	}
+	return arguments
+}
+
+// shellWord quotes text for a command that the user is to copy.
+func shellWord(text string) string {
+	if regexp.MustCompile(`^[\w@./:-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// guessFormat returns the format that parses the most of a log's first records, if that is over half.
+// Any JSON with a time fits ndjson, which is therefore the last resort.
+func guessFormat(ctx context.Context, log *logFile, given FormatFlags) (best FormatFlags, found bool) {
+	bestShare := 0.5
+	consider := func(format FormatFlags) {
+		if share := shareParsed(ctx, log, format); share > bestShare {
+			best, bestShare, found = format, share, true
+		}
+	}
+	for _, name := range preset.Names() {
+		if name != anyJSON {
+			consider(FormatFlags{Format: name})
+		}
+	}
+	if !found {
+		consider(FormatFlags{Format: anyJSON})
+		for _, field := range timeFields(ctx, log) {
+			consider(FormatFlags{Format: anyJSON, TimeField: field, TimeFormat: given.TimeFormat, Zone: given.Zone})
+		}
+	}
+	return best, found
+}
+
+// shareParsed is 0 for a format that cannot be built without options.
+func shareParsed(ctx context.Context, log *logFile, format FormatFlags) float64 {
+	r, err := formatRecipe(format)
+	if err != nil {
+		return 0
+	}
+	judge, err := newTrial(r.spec, pipelines.Settings{Once: true})
+	if err != nil {
+		return 0
+	}
+	defer judge.close()
+	s := try(ctx, log, r, judge, 2)
+	return float64(s.parsed) / float64(max(1, s.parsed+s.failed))
+}
+
+// timeFields returns the first JSON record's fields that may hold its time, the likeliest first.
+func timeFields(ctx context.Context, log *logFile) []string {
+	ranks := []*regexp.Regexp{
+		regexp.MustCompile(`(?i)^(time|timestamp|ts|date|datetime)$|created|captured`),
+		regexp.MustCompile(`(?i)time|date|stamp|utc|when|_at$|_on$|^at$`),
+	}
+	record := gjson.Parse(firstRecord(ctx, log))
+	var fields []string
+	for _, rank := range ranks {
+		for key, value := range record.ForEach {
+			// A small number is a duration or a count, though it would pass for a time in 1970.
+			if rank.MatchString(key.Str) && !slices.Contains(fields, key.Str) && (value.Type == gjson.String || value.Num > 1e8) {
+				fields = append(fields, key.Str)
+			}
+		}
+	}
+	return fields
+}
+
+func firstRecord(ctx context.Context, log *logFile) string {
+	for b, err := range lines.Until(ctx, log.peek(recipe{framing: framingOf(anyJSON)})) {
+		if err == nil {
+			return strings.Clone(b.Events[0].Get(event.Message).Text())
+		}
+	}
+	return ""
+}
