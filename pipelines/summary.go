@@ -34,6 +34,14 @@ func (s Status) Summary() string {
 }
 
 func breakdown(what string, counts map[string]int64) string {
+	if len(counts) == 0 {
+		return ""
+	}
+	return ", " + Breakdown(what, counts)
+}
+
+// Breakdown words a total and its parts, as in "3 failed (_grokparsefailure 3)".
+func Breakdown(what string, counts map[string]int64) string {
 	var total int64
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(counts)) {
@@ -41,7 +49,7 @@ func breakdown(what string, counts map[string]int64) string {
 		parts = append(parts, key+" "+humanize.Comma(counts[key]))
 	}
 	if total == 0 {
-		return ""
+		return "0 " + what
 	}
-	return fmt.Sprintf(", %s %s (%s)", humanize.Comma(total), what, strings.Join(parts, ", "))
+	return fmt.Sprintf("%s %s (%s)", humanize.Comma(total), what, strings.Join(parts, ", "))
 }
