@@ -49,13 +49,17 @@ func (p *podcast) iab(ctx context.Context, slot string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	groups, count, err := r.groups(ctx)
+	groups, bits, err := r.groups(ctx)
 	if err != nil {
 		return "", err
 	}
+	listener := "NULL::BOOLEAN"
+	if p.withListeners {
+		listener = "any_value(listener)"
+	}
 	verdicts, err := r.keepParts(ctx, windows.parts, func(from, to time.Time) (string, error) {
-		sent, err := r.sent(ctx, windows, from, to, groups, count)
-		return fill(verdictsSQL, "sent", sent, "slot", slot, "base", strconv.FormatInt(from.UnixMilli(), 10), "count", count,
+		sent, err := r.sent(ctx, windows, from, to, groups, bits)
+		return fill(verdictsSQL, "sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
 			"start", Timestamp(r.Start), "end", Timestamp(r.End)), err
 	})
 	if err != nil {
@@ -78,8 +82,9 @@ func (r *iabRun) cover(ctx context.Context, from, to time.Time) error {
 }
 
 // groups numbers the combinations of the fields behind --by and --where, so that a request's time and
-// group fit in one integer. Of requests at the same time, the one whose fields sort first is the first.
-func (r *iabRun) groups(ctx context.Context) (table, count string, err error) {
+// group fit in one integer: the low bits hold the group, and last whether it is chosen.
+// Of requests at the same time, the one whose fields sort first is the first.
+func (r *iabRun) groups(ctx context.Context) (table, bits string, err error) {
 	columns, column := r.fieldsOf(r.mentioned())
 	relation, order := "(SELECT 1)", ""
 	if len(columns) > 0 {
@@ -95,20 +100,20 @@ func (r *iabRun) groups(ctx context.Context) (table, count string, err error) {
 	if table, err = r.Keep(ctx, "SELECT "+r.labels(column)+"*, row_number() OVER ("+order+") - 1 AS g FROM "+relation); err != nil {
 		return "", "", err
 	}
-	err = r.Scan(ctx, "SELECT greatest(count(*), 1) FROM "+table, &count)
-	return table, count, err
+	err = r.Scan(ctx, "SELECT ceil(log2(count(*) + 1))::INTEGER + 1 FROM "+table, &bits)
+	return table, bits, err
 }
 
 // sentSQL is what each request was sent: w names its window, and start is NULL where it is not known.
 // A client chooses its Range, so the start is kept from overflowing a sum.
 const sentSQL = `(
-SELECT hash(session_key, {window}) AS w, ((epoch_ms(ts) - {base}) * {count} + {g}) * 2 + chosen::BIGINT AS opened,
+SELECT hash(session_key, {window}) AS w, ((epoch_ms(ts) - {base}) << {bits}) + {g} * 2 + chosen::BIGINT AS opened,
 	bytes, {need} AS need, {listener} AS listener,
 	CASE WHEN response = 200 THEN 0
-		ELSE coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT)) END % (1::BIGINT << 60) AS start
+		ELSE coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT)) END & ((1::BIGINT << 60) - 1) AS start
 FROM {requests} r {joins})`
 
-func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time, groups, count string) (string, error) {
+func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time, groups, bits string) (string, error) {
 	q := r.Between(from, to, r.eligible)
 	q.Columns, _ = r.fieldsOf(r.mentioned())
 	joins, g, need, listener := windows.join, "0", strconv.FormatInt(r.defaultMinute(), 10), "0"
@@ -130,28 +135,33 @@ func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time
 		listener = "CASE WHEN listener_key IS NOT NULL THEN hash(listener_key) END"
 	}
 	requests, err := r.marked(ctx, q)
-	return fill(sentSQL, "window", windows.name, "base", strconv.FormatInt(from.UnixMilli(), 10), "count", count, "g", g,
+	return fill(sentSQL, "window", windows.name, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits, "g", g,
 		"need", need, "listener", listener, "requests", requests, "joins", joins), err
 }
 
-// verdictsSQL counts the windows that opened in the range by whether they passed. Most are settled by
-// one response or by the sum of all; only the rest have their ranges sorted and joined up.
+// verdictsSQL counts the windows that opened in the range by their verdict: 0 failed, 1 passed, 2 passed if parts
+// of unknown start did not overlap. Most are settled by one response. The rest have their ranges joined up in
+// order, carrying along where the last one ends and how many bytes are still needed.
 const verdictsSQL = `
 WITH windows AS (
-	SELECT min(opened) AS opened, max(bytes - need) >= 0 AS whole, sum(bytes) >= max(need) AS enough, max(need) AS need, any_value(listener) AS listener,
-		list({'start': start, 'stop': start + bytes, 'bytes': bytes}) FILTER (bytes < need) AS parts
+	SELECT min(opened) AS opened, max(bytes - need) >= 0 AS whole, {listener} AS listener,
+		list({'start': start, 'bytes': bytes, 'need': need}) FILTER (bytes < need) AS parts
 	FROM {sent} GROUP BY w
 ), judged AS (
-	SELECT epoch_ms(opened // 2 // {count} + {base}) AS ts, opened // 2 % {count} AS g, opened % 2 = 1 AS chosen, listener, whole, need,
-		CASE WHEN enough AND NOT whole THEN list_reduce(list_sort(parts), lambda so_far, part: {
-			'start': part.start, 'stop': greatest(so_far.stop, part.stop), 'bytes': so_far.bytes +
-				CASE WHEN part.start IS NULL THEN part.bytes ELSE greatest(0, part.stop - greatest(part.start, so_far.stop)) END
-		}) END AS joined
+	SELECT make_timestamp(((opened >> {bits}) + {base}) * 1000) AS ts, opened & ((1::BIGINT << {bits}) - 1) AS place, listener, CASE
+		WHEN whole THEN 1
+		WHEN len(parts) = 1 THEN 0
+		WHEN list_reduce(list_sort(parts), lambda reach, part: {
+			'start': greatest(reach.start + reach.bytes, part.start + part.bytes), 'bytes': 0,
+			'need': reach.need - reach.bytes - CASE WHEN part.start IS NULL THEN part.bytes
+				ELSE greatest(0, part.start + part.bytes - greatest(part.start, reach.start + reach.bytes)) END
+		}).need > 0 THEN 0
+		WHEN list_max(parts).start IS NULL THEN 2
+		ELSE 1 END AS verdict
 	FROM windows
 )
-SELECT {slot} AS ts, g, chosen, listener, whole OR coalesce(joined.bytes >= need, false) AS passed,
-	joined IS NOT NULL AND joined.start IS NULL AS assumed, count(*) AS n
-FROM judged WHERE judged.ts >= {start} AND judged.ts < {end} GROUP BY ALL`
+SELECT ts, place >> 1 AS g, place & 1 = 1 AS chosen, listener, verdict > 0 AS passed, verdict = 2 AS assumed, n
+FROM (SELECT {slot} AS ts, place, listener, verdict, count(*) AS n FROM judged WHERE judged.ts >= {start} AND judged.ts < {end} GROUP BY ALL)`
 
 // account finishes the funnel, and says how many downloads rest on an assumption.
 func (r *iabRun) account(ctx context.Context, verdicts string) error {

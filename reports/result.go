@@ -52,8 +52,13 @@ func (r *Result) Write(w io.Writer, formatName string) error {
 	return rows.Close()
 }
 
-// WriteFile replaces a file with the rows, whole or not at all. A new file is its owner's alone.
+// WriteFile replaces a file with the rows.
 func (r *Result) WriteFile(path, formatName string) error {
+	return ReplaceFile(path, func(w io.Writer) error { return r.Write(w, formatName) })
+}
+
+// ReplaceFile replaces a file with what write gives, whole or not at all. A new file is its owner's alone.
+func ReplaceFile(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("writing %s: it is not a regular file, so it cannot be replaced", path)
 	}
@@ -63,7 +68,7 @@ func (r *Result) WriteFile(path, formatName string) error {
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithExistingPermissions())
 	if err == nil {
 		defer file.Cleanup() //nolint:errcheck // only a failed write has anything to remove
-		err = r.Write(file, formatName)
+		err = write(file)
 	}
 	if err == nil {
 		err = file.CloseAtomicallyReplace()
