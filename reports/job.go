@@ -27,6 +27,7 @@ type Job struct {
 	Result Result
 
 	report     *Report
+	sitting    *Sitting
 	session    *query.Session
 	calendar   *query.Period // nil for the whole range
 	conditions []condition
@@ -47,10 +48,19 @@ func (r *Report) Answer(ctx context.Context, backend query.Backend, request Requ
 	if err != nil {
 		return nil, err
 	}
-	if j.session, err = backend.Open(ctx); err != nil {
+	if r.Compose != nil {
+		return r.Compose(ctx, backend, j.Request, now)
+	}
+	sitting, err := Sit(ctx, backend, now)
+	if err != nil {
 		return nil, err
 	}
-	defer j.session.Close()
+	defer sitting.Close()
+	return j.answer(ctx, sitting)
+}
+
+func (j *Job) answer(ctx context.Context, sitting *Sitting) (_ *Result, err error) {
+	j.sitting, j.session = sitting, sitting.session
 	j.derived = map[string]*derivation{}
 	j.Allow(tagsField, "message", "response")
 	if j.Data, err = j.session.Describe(ctx, j.Dataset); err != nil {

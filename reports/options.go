@@ -60,6 +60,12 @@ func (o Option) in(r *Request) reflect.Value {
 // Given reports whether an option was asked for, and is not just a default.
 func (r *Request) Given(flag string) bool { return slices.Contains(r.given, flag) }
 
+// AsDefaults returns r with nothing asked for, so that each report ignores what it has no use for.
+func (r Request) AsDefaults() Request {
+	r.given = nil
+	return r
+}
+
 // give notes that an option was asked for, and drops its default. Copies of r are not changed.
 func (r *Request) give(option Option) {
 	if !r.Given(option.Flag) {

@@ -8,9 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"earshot/internal/cli"
 	"earshot/internal/config"
+	"earshot/reports/query"
 )
 
 // Report declares a report.
@@ -33,6 +35,10 @@ type Report struct {
 	Check func(request *Request) error
 	// Run fills the job's result, usually by calling Series or Table.
 	Run func(ctx context.Context, job *Job) error
+	// Compose stands in for Run in a report that is made of other reports.
+	Compose func(ctx context.Context, backend query.Backend, request Request, now time.Time) (*Result, error)
+	// Format, if set, is the default of --format.
+	Format string
 
 	// fixedBy and fixedEvery stand in for options that the report does not take.
 	fixedBy    []string
@@ -64,8 +70,10 @@ func Find(name string) (*Report, error) {
 // Takes reports whether the report has a use for an option.
 func (r *Report) Takes(flag string) bool {
 	switch flag {
-	case "from", "to", "range", "zone", "top", "where", "wide", "dataset", "format", "out":
+	case "from", "to", "range", "zone", "where", "format", "out":
 		return true
+	case "top", "wide", "dataset":
+		return r.Compose == nil
 	case "every", "change", "moving-average":
 		return r.Every != ""
 	case "by":
@@ -73,6 +81,14 @@ func (r *Report) Takes(flag string) bool {
 	default:
 		return slices.Contains(r.Options, flag)
 	}
+}
+
+// FormatFor returns the format in which a request is to be answered.
+func (r *Report) FormatFor(request Request) string {
+	if r.Format != "" && !request.Given("format") {
+		return r.Format
+	}
+	return request.Format
 }
 
 // Help describes the report for the command line.

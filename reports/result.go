@@ -20,6 +20,8 @@ type Result struct {
 	Rows [][]format.Cell
 	// From and To are the range that it covers, in the report's zone. To is not part of it.
 	From, To time.Time
+	// HTML, if set, writes that format in place of the page that the rows would make.
+	HTML func(io.Writer) error
 
 	// sparse is set when a row that is missing is unknown, and not zero.
 	sparse bool
@@ -40,6 +42,9 @@ func Label(name string, kind format.Kind) format.Column { return format.Column{N
 
 // Write writes the rows in a format.
 func (r *Result) Write(w io.Writer, formatName string) error {
+	if formatName == "html" && r.HTML != nil {
+		return r.HTML(w)
+	}
 	rows, err := format.New(formatName, w, r.Head)
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ func Report(ctx context.Context, flags *BackendFlags, report *reports.Report, gi
 		return err
 	}
 	request := given.Over(c.Report.Request)
+	request.Format = report.FormatFor(request)
 	result, err := report.Answer(ctx, backend, request, time.Now())
 	if err != nil {
 		return err
