@@ -24,6 +24,9 @@ const (
 	timeout = time.Minute
 )
 
+// declaresUTF16 matches a declaration that is no longer true once the text is decoded.
+var declaresUTF16 = lazy(`(?i)^<\?xml[^>]*utf-16[^>]*>`)
+
 // Episode is what a feed says of a media file. What it leaves out, or gets plainly wrong, is zero.
 type Episode struct {
 	Show, Title string
@@ -94,7 +97,7 @@ func read(ctx context.Context, source string) (*gofeed.Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := gofeed.NewParser().ParseString(string(text))
+	parsed, err := gofeed.NewParser().ParseString(string(declaresUTF16().ReplaceAll(text, nil)))
 	if err != nil {
 		return nil, fmt.Errorf("expected an RSS or Atom feed: %w", err)
 	}
