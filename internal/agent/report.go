@@ -5,14 +5,24 @@ import (
 	"io"
 	"time"
 
+	"earshot/internal/cli"
+	"earshot/internal/cluster"
 	"earshot/reports"
 	"earshot/reports/query"
+	"earshot/reports/query/oncluster"
 	"earshot/reports/query/onstore"
 )
 
 // Queries returns the backend as reports use it.
 func (b Backend) Queries() (query.Backend, error) {
-	return onstore.New(string(b.Store)), nil
+	if b.ES == nil {
+		return onstore.New(string(b.Store)), nil
+	}
+	client, err := cluster.New(*b.ES)
+	if err != nil {
+		return nil, cli.Usage(err)
+	}
+	return oncluster.New(client), nil
 }
 
 // Report runs a report with the options that were given over the config's defaults,
