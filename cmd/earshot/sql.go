@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"earshot/internal/agent"
 	"earshot/internal/cli"
 	"earshot/internal/storetool"
+	"earshot/reports"
 	"earshot/reports/format"
 )
 
@@ -22,7 +24,7 @@ func formatFlag(cmd *cobra.Command, name *string) *cobra.Command {
 
 func sqlCommand() *cobra.Command {
 	var backend agent.BackendFlags
-	var formatName string
+	var formatName, out string
 	cmd := &cobra.Command{
 		Use:   "sql QUERY",
 		Short: "Query the store with SQL",
@@ -32,16 +34,23 @@ nothing and reads no file outside the store.`,
 		Example: `  earshot sql 'SHOW TABLES'
   earshot sql 'DESCRIBE requests'
   earshot sql 'SELECT app, count(DISTINCT listener_key) AS listeners FROM requests GROUP BY app ORDER BY 2 DESC'
-  earshot sql --format csv-raw 'SELECT "@timestamp", request_path, bytes FROM requests' > requests.csv`,
+  earshot sql --format csv-raw 'SELECT "@timestamp", request_path, bytes FROM requests' --out requests.csv`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, where, err := backend.Resolve()
 			if err != nil {
 				return err
 			}
-			return storetool.SQL(cmd.Context(), string(where.Store), args[0], formatName, cmd.OutOrStdout())
+			write := func(w io.Writer) error {
+				return storetool.SQL(cmd.Context(), string(where.Store), args[0], formatName, w)
+			}
+			if out == "" || out == "-" {
+				return write(cmd.OutOrStdout())
+			}
+			return reports.ReplaceFile(out, write)
 		},
 	}
+	cmd.Flags().StringVar(&out, "out", "", "write the rows to this `file`, all of them or none")
 	backend.RegisterStore(cmd.Flags())
 	return formatFlag(cmd, &formatName)
 }

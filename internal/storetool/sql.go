@@ -4,6 +4,7 @@ package storetool
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -93,7 +94,7 @@ func cellOf(value sql.NullString, shape duck.Shape) format.Cell {
 		return format.NumberCell(withLeadingZero(text))
 	case shape == duck.BoolShape:
 		return format.BoolCell(text == "true")
-	case shape == duck.JSONShape:
+	case shape == duck.JSONShape && json.Valid([]byte(text)): // a list can hold NaN
 		return format.JSONCell(text)
 	case shape == duck.TimeShape:
 		if t, err := time.Parse(time.DateTime, text); err == nil {
