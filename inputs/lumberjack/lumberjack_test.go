@@ -179,10 +179,10 @@ func FuzzDocument(f *testing.F) {
 
 func BenchmarkReceive(b *testing.B) {
 	batch, size := wiretest.Batch("web1", wiretest.Lines(1000))
-	builder, sender := lumberjack.Builder{Level: 1}, wire.Sender{Host: "web1"}
+	builder := lumberjack.Builder{Level: 1}
+	sender, _ := wire.HostOption{AddHost: true}.NewSender()
 	for _, e := range batch.Events {
-		document := new(event.Encoder).Append(nil, e)
-		builder.Add(append(sender.AppendEnvelope(append(document[:len(document)-1], `,"host":"web1","@metadata":`...), e), '}'))
+		builder.Add(sender.AppendEnveloped(nil, e))
 	}
 	frames := builder.Finish().Frames
 	address, _ := wiretest.Listen(b, "lumberjack", "", plugin.TestEnv(), &wiretest.Counter{})

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"earshot/event"
@@ -14,15 +16,15 @@ var (
 	offsetField = event.NameOf("offset")
 )
 
-// FromBeat reports whether one of the Beats wrote the draft.
-func (d Draft) FromBeat() bool { return gjson.Get(d.Get(Metadata).Text(), "beat").Exists() }
-
 // UnwrapBeat moves what a Beat says of itself out of the way of the log's own
-// fields: `agent` is the user agent, and `host` is a name.
+// fields: `agent` is the user agent, and `host` is a name. Other senders' drafts stay as they are.
 func (d Draft) UnwrapBeat() {
-	if agent := d.Get(agentField); agent.Kind() == event.KindJSON {
+	if agent := d.Get(agentField); agent.Kind() == event.KindJSON && strings.HasSuffix(gjson.Get(agent.Text(), "type").Str, "beat") {
 		d.Set(beatField, agent)
 		d.Delete(agentField)
+	}
+	if d.Get(beatField).Kind() != event.KindJSON {
+		return
 	}
 	if name := d.beatHost(); name != "" {
 		d.Set(Host, event.Text(name))

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -24,51 +23,6 @@ type Envelope struct {
 	Line    int64
 	// times is a JSON array of the fields, beside @timestamp, whose text is a time.
 	times string
-}
-
-// Sender writes envelopes. One goroutine uses it at a time.
-type Sender struct {
-	// Host goes before each origin, since a path alone does not say whose it is.
-	Host string
-
-	origin, quotedOrigin string
-}
-
-// AppendEnvelope writes an event's envelope as a JSON object.
-func (s *Sender) AppendEnvelope(dst []byte, e *event.Event) []byte {
-	dst = strconv.AppendInt(append(dst, `{"earshot":`...), version, 10)
-	dst = append(e.ID.Append(append(dst, `,"id":"`...)), '"')
-	if e.Origin() != s.origin || s.quotedOrigin == "" {
-		s.origin = strings.Clone(e.Origin())
-		s.quotedOrigin = string(event.AppendJSONString(nil, s.Host+":"+s.origin))
-	}
-	dst = append(append(dst, `,"origin":`...), s.quotedOrigin...)
-	if e.Line != 0 {
-		dst = strconv.AppendInt(append(dst, `,"line":`...), e.Line, 10)
-	}
-	if e.Dated() {
-		dst = append(dst, `,"dated":true`...)
-	}
-	if e.Sealed() {
-		dst = append(dst, `,"sealed":true`...)
-	}
-	if e.Failure() != "" {
-		dst = event.AppendJSONString(append(dst, `,"failure":`...), e.Failure())
-	}
-	return append(appendTimes(dst, e), '}')
-}
-
-func appendTimes(dst []byte, e *event.Event) []byte {
-	before := `,"times":[`
-	for name, value := range e.Fields() {
-		if value.Kind() == event.KindTime && name != event.Timestamp {
-			dst, before = event.AppendJSONString(append(dst, before...), name.String()), ","
-		}
-	}
-	if before == "," {
-		dst = append(dst, ']')
-	}
-	return dst
 }
 
 // NewerError is the answer to an envelope from a later release.

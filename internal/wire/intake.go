@@ -37,40 +37,37 @@ type Intake struct {
 	decoder event.Decoder
 	// drafts holds decoded documents, whose id and raw line are known only afterwards.
 	drafts *event.Batch
-	next   event.ID
+	lastID event.ID
 }
 
 // NewIntake returns an Intake whose events come from origin.
 func NewIntake(sink inputs.Sink, origin string) *Intake {
-	return &Intake{sink: sink, origin: origin, drafts: event.NewBatch(), next: event.ID{Source: event.NewSource()}}
+	return &Intake{sink: sink, origin: origin, drafts: event.NewBatch()}
 }
 
 // From names the origin of the events that follow.
 func (in *Intake) From(origin string) {
 	if origin != in.origin {
-		_ = in.Send(nil) // kept in in.err
+		_ = in.send(nil, false) // kept in in.err
 		in.origin = strings.Clone(origin)
 	}
 }
-
-// NewID returns an id for an event that has none.
-func (in *Intake) NewID() event.ID {
-	in.next.Position++
-	return in.next
-}
-
-// Pending reports whether events are waiting for Send.
-func (in *Intake) Pending() bool { return in.batch != nil }
 
 // Err returns the first error of the sink.
 func (in *Intake) Err() error { return in.err }
 
 // Send hands over the events so far. delivered, if not nil, is called once they
 // and all before them are durable. Its error is the first since NewIntake.
-func (in *Intake) Send(delivered func()) error { return in.send(delivered, false) }
+func (in *Intake) Send(delivered func()) error {
+	defer in.returnRun()
+	return in.send(delivered, false)
+}
 
 // SendAwaited is Send for a peer that is waiting to hear of the delivery.
-func (in *Intake) SendAwaited(delivered func()) error { return in.send(delivered, true) }
+func (in *Intake) SendAwaited(delivered func()) error {
+	defer in.returnRun()
+	return in.send(delivered, true)
+}
 
 func (in *Intake) send(delivered func(), awaited bool) error {
 	if in.batch == nil && delivered == nil {
@@ -100,7 +97,7 @@ func (in *Intake) Shed() error {
 
 func (in *Intake) room() *event.Batch {
 	if in.batch != nil && in.batch.Full() {
-		_ = in.Send(nil) // kept in in.err
+		_ = in.send(nil, false) // kept in in.err
 	}
 	return in.current()
 }

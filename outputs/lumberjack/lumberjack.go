@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 
 	"earshot/event"
 	"earshot/internal/config"
@@ -37,28 +36,27 @@ type Options struct {
 	TLS         *tlsconfig.Client `yaml:"tls" doc:"Connect with TLS. With cert and key, show a client certificate."`
 	Compression int               `yaml:"compression" default:"1" doc:"zlib's level, from 1 (fastest) to 9, or 0 for none."`
 	Timeout     config.Duration   `yaml:"timeout" default:"30s" doc:"How long a receiver may stay silent before the next is tried."`
-	AddHost     bool              `yaml:"add_host" default:"true" doc:"Set the field host to this machine's name on events that have none."`
 	MaxEvent    config.Size       `yaml:"max_event" default:"10MiB" doc:"A larger event, as JSON, becomes a dead letter. Keep it within the receiver's limit."`
+	wire.HostOption
 }
+
+// Ships implements outputs.Shipper.
+func (*Options) Ships() {}
 
 // Build implements outputs.Options.
 func (o *Options) Build(env outputs.Env) (outputs.Output, error) {
 	tlsConfig, tlsErr := o.TLS.Config()
-	hostname, hostErr := os.Hostname()
-	if err := errors.Join(o.check(), config.At("tls", tlsErr), hostErr); err != nil {
+	sender, senderErr := o.NewSender()
+	if err := errors.Join(o.check(), config.At("tls", tlsErr), senderErr); err != nil {
 		return nil, err
 	}
-	out := &output{
+	return &output{
 		env:      env,
 		maxEvent: int(o.MaxEvent),
-		sender:   wire.Sender{Host: hostname},
+		sender:   sender,
 		builder:  lumberjack.Builder{Level: o.Compression},
 		client:   client{hosts: o.Hosts, tls: tlsConfig, timeout: o.Timeout.Duration, env: env},
-	}
-	if o.AddHost {
-		out.hostMember = append(event.AppendJSONString([]byte(`"host":`), hostname), ',')
-	}
-	return out, nil
+	}, nil
 }
 
 func (o *Options) check() error {
@@ -78,12 +76,9 @@ func (o *Options) check() error {
 }
 
 type output struct {
-	env        outputs.Env
-	maxEvent   int
-	hostMember []byte
-
-	encoder  event.Encoder
-	sender   wire.Sender
+	env      outputs.Env
+	maxEvent int
+	sender   *wire.Sender
 	document []byte
 	builder  lumberjack.Builder
 	client   client
@@ -105,22 +100,14 @@ func (out *output) Write(ctx context.Context, events []*event.Event) error {
 }
 
 func (out *output) add(e *event.Event) {
-	document := out.encoder.Append(out.document[:0], e)
-	document = document[:len(document)-1] // reopens the object
-	if len(document) > 1 {
-		document = append(document, ',')
-	}
-	if !e.Get(wire.Host).Present() {
-		document = append(document, out.hostMember...)
-	}
-	document = append(out.sender.AppendEnvelope(append(document, `"@metadata":`...), e), '}')
+	document := out.sender.AppendEnveloped(out.document[:0], e)
 	if len(document) <= out.maxEvent {
 		out.builder.Add(document)
 		out.document = document
 		return
 	}
 	reason := fmt.Sprintf("the event's %d bytes are over max_event (%d)", len(document), out.maxEvent)
-	out.env.DeadLetters.Add(e.ID, e.Dated(), out.encoder.Append(document[:0], e), reason)
+	out.env.DeadLetters.Add(e.ID, e.Dated(), out.sender.AppendDocument(document[:0], e), reason)
 }
 
 func (out *output) Flush(ctx context.Context) error {

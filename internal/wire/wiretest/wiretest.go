@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"earshot/event"
+	"earshot/filters/filtertest"
 	"earshot/inputs"
 	"earshot/inputs/inputtest"
 	"earshot/internal/plugin"
@@ -74,6 +75,21 @@ func CheckCarried(t *testing.T, want, got []*event.Event) {
 	if diff := cmp.Diff(describe(want, hostname+":"), describe(got, "")); diff != "" {
 		t.Errorf("events (-sent +received):\n%s", diff)
 	}
+}
+
+// Filter passes copies of received events through a YAML list of filters.
+func Filter(tb testing.TB, yaml string, events []*event.Event) []*event.Event {
+	tb.Helper()
+	chain, err := filtertest.Build(yaml, plugin.TestEnv())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	batch := event.NewBatch()
+	for _, e := range events {
+		batch.AddCopy(e)
+	}
+	chain.NewWorker().Run(batch, 0)
+	return batch.Events
 }
 
 // Listen starts the input of that name on a free port, with more options as
