@@ -134,7 +134,7 @@ func (d *Decoder) scanKey(b *Batch, text string, i int) (*member, int) {
 	}
 	*m = member{key: key}
 	if len(d.members) <= maxMembers {
-		if name, ok := d.cache.Name(strings.ToValidUTF8(key, "\uFFFD")); ok {
+		if name, ok := d.cache.Name(repaired(key)); ok {
 			*m = member{name: name, quoted: name.info().jsonKey[1:]}
 		}
 	}

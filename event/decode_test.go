@@ -77,7 +77,7 @@ func TestNestedFields(t *testing.T) {
 func FuzzDecodeAgreesWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":1,"b":[true,null,{"c":"\u00e9\n"}],"d":-0.5e+3,"l":["x","y\t"]}`, `{"a":01}`, `{"a":1,}`, `{"a":["x",]}`, `{"a":"\x"}`,
-		"{\"long enough for words\":\"caf\xe9 ! # \x1f\"}", "{\"k\xff\":{\"\xfe\xfe\":1}}", `{"a":1}{}`, `[]`, `{"a":1.}`, `{"a":-}`, `{"a":tru}`, `{"a":{"b"`,
+		"{\"long enough for words\":\"caf\xe9 ! # \x1f\"}", "{\"k\xff\xff\":{\"\xfe\xfe\":1}}", `{"a":1}{}`, `[]`, `{"a":1.}`, `{"a":-}`, `{"a":tru}`, `{"a":{"b"`,
 	} {
 		f.Add(seed)
 	}

@@ -251,10 +251,15 @@ func oneLine(raw string) string {
 	if strings.IndexByte(raw, '\n') >= 0 || strings.IndexByte(raw, '\r') >= 0 {
 		raw = gjson.Get(raw, "@ugly").Raw
 	}
-	if utf8.ValidString(raw) {
-		return raw
+	return repaired(raw)
+}
+
+// repaired has U+FFFD for each byte that is not UTF-8, as the encoder writes.
+func repaired(text string) string {
+	if utf8.ValidString(text) {
+		return text
 	}
-	return string([]rune(raw))
+	return string([]rune(text))
 }
 
 func skipDigits(text string, i int) int {

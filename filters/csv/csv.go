@@ -127,6 +127,7 @@ func (f *filter) split(e *event.Event, row, separator string) bool {
 		var cell string
 		if start := strings.TrimLeft(row, " "); separator == " " && start != row || !strings.HasPrefix(start, f.Quote) {
 			cell, row, more = strings.Cut(row, separator)
+			cell = strings.Trim(cell, " ")
 		} else if cell, row, more = f.quoted(e, start[1:]); !more {
 			return false
 		} else if row, more = strings.CutPrefix(row, separator); !more && strings.TrimSpace(row) != "" {
@@ -195,7 +196,7 @@ func (h *headed) readHeader(e *event.Event, row string, l *layout) {
 			best, most = separator, filled(h.cells)
 		}
 	}
-	if best == "" {
+	if best == "" || strings.Contains(row, "\r") { // with CR for line ends, this is the whole file
 		e.Fail(FailureTag)
 		return
 	}

@@ -21,7 +21,7 @@ func TestCSV(t *testing.T) {
 		},
 		{
 			Filters: `- csv: {columns: [a, b, c], remove_fields: [message]}`,
-			Line:    `1,5;two;3;;`,
+			Line:    `1,5; two ;3;;`,
 			Want:    `{"a":"1,5","b":"two","c":"3"}`,
 		},
 		{
