@@ -77,8 +77,9 @@ func fieldsOf(catalog cluster.Catalog) map[string]field {
 	return fields
 }
 
+// isInternal also knows those of a cluster's own fields that have an ordinary type.
 func isInternal(name string) bool {
-	return name == cluster.ParentField || strings.HasPrefix(name, cluster.TextObject+".")
+	return slices.Contains([]string{cluster.ParentField, "_doc_count", "_tier", "_index_mode"}, name) || strings.HasPrefix(name, cluster.TextObject+".")
 }
 
 // is reports whether all the field's values are in the field itself, under one of the types.
