@@ -69,6 +69,20 @@ type Common struct {
 	AddTags   []string                         `yaml:"add_tags" doc:"Tags to add to every event."`
 }
 
+// Decorate adds the fields and tags to a batch's events.
+func (c *Common) Decorate(b *event.Batch) {
+	for _, field := range c.AddFields {
+		for _, e := range b.Events {
+			e.Set(field.Key, event.Text(field.Value))
+		}
+	}
+	for _, tag := range c.AddTags {
+		for _, e := range b.Events {
+			e.AddTag(tag)
+		}
+	}
+}
+
 // Plugin declares an input.
 type Plugin = config.Plugin[Options]
 

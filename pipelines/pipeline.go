@@ -152,7 +152,7 @@ func (p *pipeline) work() {
 	worker := p.chain.NewWorker()
 	parcels := make([]parcel, len(p.lanes))
 	for j := range p.jobs {
-		j.source.decorate(j.batch)
+		j.source.common.Decorate(j.batch)
 		worker.Run(j.batch, j.sequence)
 		p.pack(j, parcels)
 		<-j.after

@@ -55,16 +55,3 @@ func (s *source) Wait() error {
 		return context.Cause(s.pipeline.ctx)
 	}
 }
-
-func (s *source) decorate(b *event.Batch) {
-	for _, field := range s.common.AddFields {
-		for _, e := range b.Events {
-			e.Set(field.Key, event.Text(field.Value))
-		}
-	}
-	for _, tag := range s.common.AddTags {
-		for _, e := range b.Events {
-			e.AddTag(tag)
-		}
-	}
-}

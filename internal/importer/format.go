@@ -36,7 +36,7 @@ func try(ctx context.Context, log *logFile, r recipe, judge *trial, trials int) 
 			if total.failed == 0 {
 				total.example = s.example
 			}
-			total.parsed, total.failed = total.parsed+s.parsed, total.failed+s.failed
+			total.parsed, total.failed, total.dated = total.parsed+s.parsed, total.failed+s.failed, total.dated+s.dated
 			for _, e := range some {
 				size += len(e.Raw())
 			}
@@ -59,6 +59,9 @@ func (j *job) checkFormats(ctx context.Context, judge *trial) error {
 		s := try(ctx, log, j.recipe, judge, maxTrials)
 		anyParsed = anyParsed || s.parsed > 0
 		if s.failed <= s.parsed {
+			if err := j.checkDated(ctx, log, s); err != nil {
+				return err
+			}
 			continue
 		}
 		likely, found := guessFormat(ctx, log, j.flags.FormatFlags)
@@ -74,6 +77,20 @@ func (j *job) checkFormats(ctx context.Context, judge *trial) error {
 		return ctx.Err()
 	}
 	return errors.Join(doubtful, ctx.Err())
+}
+
+// checkDated keeps a forgotten --time-field from filing a whole archive under today.
+func (j *job) checkDated(ctx context.Context, log *logFile, s score) error {
+	if s.parsed == 0 || s.dated > 0 || j.recipe.format.Format != anyJSON || j.recipe.pipeline != "" {
+		return nil
+	}
+	likely, found := guessJSON(ctx, log, j.flags.FormatFlags)
+	if found && likely.TimeField != "" {
+		return fmt.Errorf("%s: its records have no @timestamp, so nothing was stored. Their time seems to be in %q: use --time-field %s, or --force to store them at the time of import",
+			log.name, likely.TimeField, shellWord(likely.TimeField))
+	}
+	j.undated = true
+	return nil
 }
 
 func (j *job) wrongFormat(log *logFile, s score, likely FormatFlags, found bool) error {
@@ -111,41 +128,51 @@ func shellWord(text string) string {
 }
 
 // guessFormat returns the format that parses the most of a log's first records, if that is over half.
-// Any JSON with a time fits ndjson, which is therefore the last resort.
+// Any JSON fits ndjson, which is therefore the last resort.
 func guessFormat(ctx context.Context, log *logFile, given FormatFlags) (best FormatFlags, found bool) {
 	bestShare := 0.5
-	consider := func(format FormatFlags) {
-		if share := shareParsed(ctx, log, format); share > bestShare {
-			best, bestShare, found = format, share, true
-		}
-	}
 	for _, name := range preset.Names() {
-		if name != anyJSON {
-			consider(FormatFlags{Format: name})
+		s := tryFormat(ctx, log, FormatFlags{Format: name})
+		if share := float64(s.parsed) / float64(s.parsed+s.failed); name != anyJSON && share > bestShare {
+			best, bestShare, found = FormatFlags{Format: name}, share, true
 		}
 	}
-	if !found {
-		consider(FormatFlags{Format: anyJSON})
-		for _, field := range timeFields(ctx, log) {
-			consider(FormatFlags{Format: anyJSON, TimeField: field, TimeFormat: given.TimeFormat, Zone: given.Zone})
-		}
+	if found {
+		return best, true
 	}
-	return best, found
+	return guessJSON(ctx, log, given)
 }
 
-// shareParsed is 0 for a format that cannot be built without options.
-func shareParsed(ctx context.Context, log *logFile, format FormatFlags) float64 {
+// guessJSON returns ndjson if that fits, with the field that dates the records if there is one.
+func guessJSON(ctx context.Context, log *logFile, given FormatFlags) (FormatFlags, bool) {
+	plain := FormatFlags{Format: anyJSON}
+	bare := tryFormat(ctx, log, plain)
+	if bare.dated == 0 {
+		for _, field := range timeFields(ctx, log) {
+			format := FormatFlags{Format: anyJSON, TimeField: field, TimeFormat: given.TimeFormat, Zone: given.Zone}
+			if s := tryFormat(ctx, log, format); s.dated > s.failed {
+				return format, true
+			}
+		}
+	}
+	if bare.parsed > bare.failed && (given.TimeField == "" || bare.dated > 0) {
+		return plain, true
+	}
+	return FormatFlags{}, false
+}
+
+// tryFormat scores nothing for a format that cannot be built without options.
+func tryFormat(ctx context.Context, log *logFile, format FormatFlags) score {
 	r, err := formatRecipe(format)
 	if err != nil {
-		return 0
+		return score{}
 	}
 	judge, err := newTrial(r.spec, pipelines.Settings{Once: true})
 	if err != nil {
-		return 0
+		return score{}
 	}
 	defer judge.close()
-	s := try(ctx, log, r, judge, 2)
-	return float64(s.parsed) / float64(max(1, s.parsed+s.failed))
+	return try(ctx, log, r, judge, 2)
 }
 
 // timeFields returns the first JSON record's fields that may hold its time, the likeliest first.

@@ -54,6 +54,7 @@ type job struct {
 	// unread says why files could not be read, or not to their end.
 	unread  []error
 	removed int64
+	undated bool
 }
 
 // Import stores the logs that args name. It says how that went on stderr.
@@ -157,6 +158,9 @@ func (j *job) summary(status pipelines.Status, cutOff []string, took time.Durati
 	}
 	if len(status.Examples) > 0 {
 		fmt.Fprintf(&text, "  failed lines are kept unparsed, with their tag; for example %s\n", describe(status.Examples[0]))
+	}
+	if j.undated {
+		text.WriteString("  records without an @timestamp got the time of this import; --time-field names another field\n")
 	}
 	for _, place := range cutOff {
 		fmt.Fprintf(&text, "  %s: the last line is cut off; it was not stored, so that it counts once when the whole of it is imported\n", place)

@@ -232,5 +232,7 @@ func (f *Flags) pipeline(conf *agent.Config, format FormatFlags, firstLog string
 	return choosePipeline(conf, f.Pipeline,
 		func(s pipelines.Spec) bool { return following(firstLog)(s) && (format.Format == "" || fits(s)) },
 		fits,
-		func(s pipelines.Spec) bool { return format.Format == "" && len(conf.Pipelines) == 1 && len(s.Filters) > 0 })
+		func(s pipelines.Spec) bool {
+			return format.Format == "" && len(conf.Pipelines) == 1 && len(s.Filters) > 0
+		})
 }

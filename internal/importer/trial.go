@@ -52,13 +52,17 @@ func (t *trial) filtered(events []*event.Event) []*event.Event {
 // score says how some records fared.
 type score struct {
 	parsed, failed int
-	example        plugin.Example
+	// dated counts the parsed ones that have a time of their own.
+	dated   int
+	example plugin.Example
 }
 
 func (t *trial) tally(events []*event.Event) (s score) {
 	for _, e := range t.filtered(events) {
 		if e.Failure() == "" {
-			s.parsed++
+			if s.parsed++; e.Dated() {
+				s.dated++
+			}
 		} else if s.failed++; s.failed == 1 {
 			var first plugin.Counters
 			first.Fail(e, 1)

@@ -4,7 +4,6 @@ package lines
 
 import (
 	"bufio"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -61,8 +60,6 @@ var packings = []packing{
 }
 
 func unpackGzip(_ *Text, packed io.Reader) (io.Reader, error) { return gzip.NewReader(packed) }
-
-func unpackBzip2(_ *Text, packed io.Reader) (io.Reader, error) { return bzip2.NewReader(packed), nil }
 
 func unpackZstd(t *Text, packed io.Reader) (io.Reader, error) {
 	decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))

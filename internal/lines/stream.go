@@ -78,6 +78,9 @@ func Until(ctx context.Context, batches iter.Seq2[*event.Batch, error]) iter.Seq
 		err   error
 	}
 	return func(yield func(*event.Batch, error) bool) {
+		if ctx.Err() != nil {
+			return
+		}
 		results, goOn := make(chan result, 1), make(chan bool, 1)
 		go func() {
 			defer close(results)
