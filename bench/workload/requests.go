@@ -142,7 +142,7 @@ var (
 	})
 	Syslog = requests(func(dst []byte, r *request, random *rand.Rand) []byte {
 		return fmt.Appendf(dst, "%s edge2 sshd[%d]: %s publickey for %s from %s port %d ssh2: ED25519 SHA256:%x", r.at.Format(time.Stamp),
-			random.IntN(32000), pick(random, []string{"Accepted", "Failed"}), word(nil, skewed(random, 50)), r.client, 1024+random.IntN(60000), random.Uint64())
+			1+random.IntN(32000), pick(random, []string{"Accepted", "Failed"}), word(nil, skewed(random, 50)), r.client, 1024+random.IntN(60000), random.Uint64())
 	})
 	KeyValue = requests(func(dst []byte, r *request, _ *rand.Rand) []byte {
 		return fmt.Appendf(dst, "time=%s client=%s target=%q status=%d size=%d agent=%q", r.at.Format(time.RFC3339), r.client, r.target, r.status, r.size, r.agent)

@@ -131,6 +131,12 @@ func TestAtFindsTheItem(t *testing.T) {
 	}
 }
 
+func TestSwappedLettersAreNearest(t *testing.T) {
+	if got := Unknown("pattern", "WROD", []string{"PROG", "WORD"}).Error(); !strings.Contains(got, `"WORD"`) {
+		t.Error(got)
+	}
+}
+
 func TestSecretsDoNotPrint(t *testing.T) {
 	options := sample{Password: "hunter2"}
 	if text := fmt.Sprintf("%v %+v %#v %q", options, options, options, options.Password); strings.Contains(text, "hunter2") {

@@ -50,6 +50,9 @@ func Unknown(what, name string, valid []string) error {
 		if min(len(have), len(want)) >= 3 && (strings.Contains(want, have) || strings.Contains(have, want)) {
 			d = min(d, 2)
 		}
+		if slices.Equal(slices.Sorted(slices.Values([]rune(have))), slices.Sorted(slices.Values([]rune(want)))) {
+			d = min(d, 1) // the same letters in another order
+		}
 		if d < distance {
 			nearest, distance = candidate, d
 		}
