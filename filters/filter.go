@@ -3,6 +3,8 @@
 package filters
 
 import (
+	"context"
+
 	"earshot/event"
 	"earshot/internal/condition"
 	"earshot/internal/config"
@@ -33,6 +35,13 @@ type Forker interface {
 // Ordered marks a filter that remembers events. It sees them one at a time, in the order of their input.
 type Ordered interface {
 	Ordered()
+}
+
+// Preparer is a filter that asks something outside, once for a whole batch. It keeps
+// the answers for Apply, so it is also a Forker or Ordered.
+type Preparer interface {
+	// Prepare gets the events that Apply is about to. When ctx ends, the batch will not be delivered.
+	Prepare(ctx context.Context, events []*event.Event)
 }
 
 // Group is a filter that stands for a list of others, as a preset does. The chain

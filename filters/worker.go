@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"context"
 	"slices"
 
 	"earshot/event"
@@ -9,6 +10,9 @@ import (
 
 // Worker runs a chain on one goroutine.
 type Worker struct {
+	// Context ends the waiting of a Preparer.
+	Context context.Context
+
 	stages   []stage
 	counters *plugin.Counters
 	dropped  map[string]int64
@@ -16,7 +20,7 @@ type Worker struct {
 
 // NewWorker returns a worker with its own fork of each filter that needs one.
 func (c *Chain) NewWorker() *Worker {
-	w := &Worker{stages: slices.Clone(c.stages), counters: c.counters, dropped: map[string]int64{}}
+	w := &Worker{Context: context.Background(), stages: slices.Clone(c.stages), counters: c.counters, dropped: map[string]int64{}}
 	for i, s := range w.stages {
 		if forker, ok := s.filter.(Forker); ok && s.turns == nil {
 			w.stages[i].filter = forker.Fork()
@@ -46,6 +50,11 @@ func (w *Worker) Run(b *event.Batch, sequence uint64) {
 func (w *Worker) runStage(index int, b *event.Batch) (wanted int) {
 	wanted = len(w.stages)
 	s := &w.stages[index]
+	if preparer, ok := s.filter.(Preparer); ok {
+		preparer.Prepare(w.Context, slices.DeleteFunc(slices.Clone(b.Events), func(e *event.Event) bool {
+			return index < e.ResumesAt() || !s.common.If.Holds(e)
+		}))
+	}
 	plain := !s.common.decorates() && !s.common.changesFailures()
 	unsettled := false
 	for _, e := range b.Events {

@@ -150,6 +150,7 @@ func (p *pipeline) submit(j job, delivered func()) error {
 
 func (p *pipeline) work() {
 	worker := p.chain.NewWorker()
+	worker.Context = p.ctx
 	parcels := make([]parcel, len(p.lanes))
 	for j := range p.jobs {
 		j.source.common.Decorate(j.batch)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"earshot/internal/config"
+	"earshot/internal/lookup"
 )
 
 // Request holds every option of a report. The command line, the config's report section,
@@ -50,6 +51,9 @@ type Request struct {
 	ClientTypes ClientTypes `yaml:"client_types" arg:"NAME=PREFIX" doc:"Client types, each with the beginnings of its user agents. The first that matches wins."`
 
 	At string `yaml:"at" arg:"TIME" doc:"The moment to report on. By default, now."`
+
+	// Tables are the config's look-up tables, which may give values their names.
+	Tables lookup.Tables
 
 	// given names the options that were asked for, as opposed to defaults.
 	given []string

@@ -12,6 +12,8 @@ import (
 
 	"earshot/internal/cli"
 	"earshot/internal/config"
+	"earshot/internal/lookup"
+	"earshot/internal/plugin"
 	"earshot/pipelines"
 )
 
@@ -19,6 +21,7 @@ import (
 type Config struct {
 	DataDir     config.Path      `yaml:"data_dir" default:"./earshot-data" doc:"Where checkpoints, spools and dead letters are kept. One agent uses it at a time."`
 	Pipelines   []pipelines.Spec `yaml:"pipelines" doc:"The pipelines, which all run at once."`
+	Tables      lookup.Tables    `yaml:"tables" doc:"Look-up tables by name, for the lookup filter, channel lists and the names in reports."`
 	SpoolLimit  config.Size      `yaml:"spool_limit" default:"1GiB" doc:"The most disk that each lagging output's spool may take. A full spool makes its pipeline wait."`
 	GiveUpAfter config.Duration  `yaml:"give_up_after" default:"1m" doc:"How long --once, import and replay wait for an output that keeps failing. An agent waits for ever."`
 	Log         cli.LogOptions   `yaml:"log" doc:"The agent's own log, on stderr."`
@@ -39,12 +42,16 @@ func Load(path string, vars map[string]string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{}
-	return c, config.Decode(node, c)
+	err = config.Decode(node, c)
+	c.Report.Tables = c.Tables
+	return c, err
 }
 
 // Settings returns the engine's settings.
 func (c *Config) Settings(log *slog.Logger, once bool) pipelines.Settings {
+	c.Tables.LogTo(log)
 	return pipelines.Settings{
+		Base:    plugin.Env{Tables: c.Tables},
 		DataDir: string(c.DataDir), Once: once, Log: log,
 		GiveUpAfter: c.GiveUpAfter.Duration, SpoolLimit: int64(c.SpoolLimit),
 	}

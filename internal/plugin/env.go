@@ -4,6 +4,8 @@ package plugin
 import (
 	"context"
 	"log/slog"
+
+	"earshot/internal/lookup"
 )
 
 // Env is a plugin's surroundings.
@@ -22,6 +24,8 @@ type Env struct {
 	Once bool
 	// Log is rate-limited by message, so keep messages constant and put details in attributes.
 	Log *slog.Logger
+	// Tables are the config's look-up tables.
+	Tables lookup.Tables
 	// Counters are the pipeline's.
 	Counters *Counters
 }
