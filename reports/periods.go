@@ -45,7 +45,7 @@ func unparsed() query.Filter {
 		query.Contains(tagsField, "_dateparsefailure"),
 		query.And(
 			query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dissectfailure", "_csvparsefailure",
-				"_linetoolong", "_notstreammachine"),
+				"_linetoolong", "_twitchparsefailure", "_notstreammachine"),
 			query.Exists("message"), query.Not(query.Exists("response"))))
 }
 

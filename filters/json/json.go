@@ -76,12 +76,12 @@ func (f *filter) consume(e *event.Event) {
 }
 
 func (f *filter) intoFields(e *event.Event, text string) bool {
-	text = skipSeparators(text)
+	text = SkipSeparators(text)
 	rest, err := f.decoder.Scan(e, text)
 	if err != nil {
 		return false
 	}
-	if skipSeparators(rest) == "" {
+	if SkipSeparators(rest) == "" {
 		f.consume(e)
 		f.decoder.Fill(e)
 		return true
@@ -90,7 +90,7 @@ func (f *filter) intoFields(e *event.Event, text string) bool {
 		child := f.spawn(e, strings.TrimSpace(text[:len(text)-len(rest)]))
 		f.consume(child)
 		f.decoder.Fill(child)
-		if text = skipSeparators(rest); text == "" {
+		if text = SkipSeparators(rest); text == "" {
 			return true
 		}
 		rest, err = f.decoder.Scan(e, text)
@@ -109,8 +109,8 @@ func (f *filter) spawn(e *event.Event, part string) *event.Event {
 	return child
 }
 
-// skipSeparators passes what stands between records, also in an array or where files were joined.
-func skipSeparators(text string) string {
+// SkipSeparators passes what stands between records, also in an array or where files were joined.
+func SkipSeparators(text string) string {
 	if text == "" || text[0] == '{' {
 		return text
 	}

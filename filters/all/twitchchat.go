@@ -1,0 +1,3 @@
+package all
+
+import _ "earshot/filters/twitchchat" // registers the filter

@@ -1,0 +1,3 @@
+package all
+
+import _ "earshot/filters/twitchrecord" // registers the filter
