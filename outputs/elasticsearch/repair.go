@@ -37,7 +37,7 @@ func repair(document []byte, misfits []string) (repaired []byte, changed bool) {
 			}
 			return true
 		case name == cluster.TimeField || name == cluster.ParentField:
-		case isMisfit(name, misfits) || !isValidName(name) || value.Type == gjson.JSON && holdsLongText(value):
+		case isMisfit(name, misfits) || fitsNoIndex(name, value):
 			collectTexts(texts, name, value)
 			if changed = true; !gjson.GetBytes(document, cluster.OriginalObject+"."+gjson.Escape(name)).Exists() { // if not shortened earlier
 				originals = appendMember(originals, key.Raw, value.Raw)
@@ -82,21 +82,18 @@ func isMisfit(name string, misfits []string) bool {
 	})
 }
 
-// isValidName is false where a cluster, which reads dots as nesting, finds a blank part.
-func isValidName(name string) bool {
-	for part := range strings.SplitSeq(name, ".") {
-		if strings.TrimSpace(part) == "" {
-			return false
-		}
+// fitsNoIndex is true of a member that is refused whatever the mapping. A cluster reads dots in a name as nesting.
+func fitsNoIndex(name string, value gjson.Result) bool {
+	unfit := name == cluster.TextObject || name == cluster.OriginalObject
+	check := func(field, text string) {
+		parts := strings.Split(field, ".")
+		isBlank := func(part string) bool { return strings.TrimSpace(part) == "" }
+		unfit = unfit || len(parts) >= maxDepth || slices.ContainsFunc(parts, isBlank) || len(text) > maxKeywordBytes
 	}
-	return true
-}
-
-func holdsLongText(value gjson.Result) (found bool) {
-	if len(value.Raw) > maxKeywordBytes {
-		eachLeaf("", value, func(_, text string) { found = found || len(text) > maxKeywordBytes })
+	if check(name, ""); value.Type == gjson.JSON {
+		eachLeaf(name, value, check)
 	}
-	return found
+	return unfit
 }
 
 func collectTexts(texts map[string][]string, field string, value gjson.Result) {
@@ -106,7 +103,7 @@ func collectTexts(texts map[string][]string, field string, value gjson.Result) {
 	})
 }
 
-// maxDepth is the nesting to which values are taken apart; what lies deeper is one text.
+// maxDepth is index.mapping.depth.limit. What lies deeper is one text.
 const maxDepth = 20
 
 func eachLeaf(field string, value gjson.Result, visit func(field, text string)) {
