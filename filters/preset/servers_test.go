@@ -1,12 +1,9 @@
 package preset_test
 
 import (
-	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -94,57 +91,20 @@ func TestTheExampleOnRealNginx(t *testing.T) {
 	}
 }
 
-const icecastConfig = `<icecast>
-  <limits><burst-size>1000</burst-size></limits>
-  <authentication><source-password>test</source-password></authentication>
-  <listen-socket><bind-address>127.0.0.1</bind-address><port>%d</port></listen-socket>
-  <paths><logdir>%[2]s</logdir><webroot>%[2]s</webroot><adminroot>%[2]s</adminroot></paths>
-  <logging><accesslog>access.log</accesslog><errorlog>error.log</errorlog></logging>
-  <security>%s</security>
-</icecast>`
-
-// startIcecast returns the address and the access log of a server that streams at /live.
-func startIcecast(t *testing.T) (address, log string) {
-	program, dir, port, owner := testenv.Program(t, "icecast2"), testenv.PublicDir(t), testenv.FreePort(t), ""
-	if os.Geteuid() == 0 {
-		owner = "<changeowner><user>nobody</user><group>nogroup</group></changeowner>"
-	}
-	config := filepath.Join(dir, "icecast.xml")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, icecastConfig, port, dir, owner), 0o644))
-	cmd := exec.CommandContext(t.Context(), program, "-c", config)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	address = fmt.Sprintf("127.0.0.1:%d", port)
-	testenv.WaitForPort(t, address)
-
-	source, err := net.Dial("tcp", address)
-	must(t, err)
-	t.Cleanup(func() { _ = source.Close() })
-	fmt.Fprint(source, "PUT /live HTTP/1.1\r\nAuthorization: Basic c291cmNlOnRlc3Q=\r\nContent-Type: audio/mpeg\r\n\r\n")
-	go func() {
-		for range time.Tick(20 * time.Millisecond) {
-			if _, err := source.Write(make([]byte, 1400)); err != nil {
-				return
-			}
-		}
-	}()
-	return address, filepath.Join(dir, "access.log")
-}
-
 func TestRealIcecast(t *testing.T) {
-	address, log := startIcecast(t)
+	server := testenv.StartIcecast(t)
 	const agent = "VLC/3.0.20 LibVLC/3.0.20"
 	var began time.Time
 	testenv.Eventually(t, "a stream", func() bool {
 		began = time.Now()
-		response := get(t, "http://"+address+"/live?token=s3cret", map[string]string{"User-Agent": agent})
+		response := get(t, server.URL+"/live?token=s3cret", map[string]string{"User-Agent": agent})
 		defer response.Body.Close()
 		_, err := io.CopyN(io.Discard, response.Body, 100_000) // over a second of it
 		return err == nil
 	})
 	var listen object
 	testenv.Eventually(t, "the listener's line", func() bool {
-		for _, text := range filtertest.JSON(t, "- preset: icecast", linesOf(log)...) {
+		for _, text := range filtertest.JSON(t, "- preset: icecast", linesOf(server.AccessLog)...) {
 			if listen = parse(t, text); listen["tags"] != nil || strings.Contains(text, "s3cret") {
 				t.Fatalf("got %s", text)
 			} else if listen["response"] == 200.0 && listen["verb"] == "GET" {
