@@ -114,6 +114,7 @@ func (c *chunk) add(events []*event.Event) bool {
 			t.Add(undatedColumn, columnar.Bool).SetNumber(row, 1)
 		}
 	}
+	t.Settle()
 	return true
 }
 
@@ -137,7 +138,7 @@ func (c *chunk) setFields(row int, e *event.Event) bool {
 	if len(c.overflow) > 0 {
 		c.overflow[0] = '{' // over the first comma
 		c.overflow = append(c.overflow, '}')
-		c.table.Add(overflowColumn, columnar.JSON).SetText(row, event.View(c.overflow))
+		c.table.Add(overflowColumn, columnar.JSON).SetText(row, string(c.overflow))
 	}
 	return true
 }

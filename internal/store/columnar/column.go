@@ -1,10 +1,7 @@
 package columnar
 
 import (
-	"slices"
 	"unicode/utf8"
-
-	"github.com/zeebo/xxh3"
 
 	"earshot/event"
 )
@@ -16,6 +13,9 @@ type Column struct {
 	// A textual column has codes into its dictionary, with 0 for no value.
 	codes []uint32
 	dictionary
+	staged []stagedText
+	// prefetched is never read: it keeps the compiler from dropping settleLarge's reads.
+	prefetched uint32
 	// Other columns have numbers, and a 1 in present for each that counts.
 	numbers []int64
 	present []uint8
@@ -46,20 +46,71 @@ func (c *Column) Number(row int) int64 {
 // SetNumber gives a row a number.
 func (c *Column) SetNumber(row int, n int64) { c.numbers[row], c.present[row] = n, 1 }
 
-// SetText gives a row a copy of text, with U+FFFD for each byte that is not UTF-8.
+// SetText gives a row text, which must stay as it is until Table.Settle copies it.
 func (c *Column) SetText(row int, text string) {
-	hash := uint32(xxh3.HashString(text))
-	code := c.find(text, hash)
-	if code == 0 {
-		if valid := repair(text, c.Type); valid != text {
-			code = c.intern(valid)
-		} else {
-			code = c.insert(text, hash)
-		}
-	}
-	c.codes[row] = code
+	c.staged = append(c.staged, stagedText{text: text, row: int32(row)})
 }
 
+type stagedText struct {
+	text string
+	row  int32
+	hash uint32
+}
+
+// cachedEntries is a dictionary that is small enough to stay in the processor's cache.
+const cachedEntries = 1024
+
+func (c *Column) settle() {
+	if len(c.ends) > cachedEntries {
+		c.settleLarge()
+	} else {
+		c.settleSmall()
+	}
+	c.staged = c.staged[:0]
+}
+
+func (c *Column) settleSmall() {
+	previous, code := "", uint32(0)
+	for _, s := range c.staged {
+		if code == 0 || s.text != previous {
+			previous, code = s.text, c.admit(s.text, hashOf(s.text))
+		}
+		c.codes[s.row] = code
+	}
+}
+
+// settleLarge first reads what each look-up will, in loops whose reads do not wait
+// for each other, so that their cache misses overlap.
+func (c *Column) settleLarge() {
+	for i := range c.staged {
+		c.staged[i].hash = hashOf(c.staged[i].text)
+	}
+	mask, read := uint32(len(c.slots)-1), uint32(0)
+	for _, s := range c.staged {
+		read += uint32(c.slots[s.hash&mask])
+	}
+	for _, s := range c.staged {
+		end := c.ends[max(uint32(c.slots[s.hash&mask]), 1)-1]
+		read += uint32(c.data[max(end, 1)-1])
+	}
+	c.prefetched = read
+	for _, s := range c.staged {
+		c.codes[s.row] = c.admit(s.text, s.hash)
+	}
+}
+
+// admit is intern for text that may need repair, which only new text is checked for.
+func (c *Column) admit(text string, hash uint32) uint32 {
+	if code := c.find(text, hash); code != 0 {
+		return code
+	}
+	if valid := repair(text, c.Type); valid != text {
+		return c.intern(valid)
+	}
+	return c.insert(text, hash)
+}
+
+// repair puts U+FFFD for each byte that is not UTF-8.
 func repair(text string, t Type) string {
 	if t != List {
 		if utf8.ValidString(text) {
@@ -91,7 +142,7 @@ func (t Type) Width() int {
 // resize cuts the column short, or adds rows without a value.
 func (c *Column) resize(rows int) {
 	if c.Type.Textual() {
-		c.codes = resized(c.codes, rows)
+		c.codes, c.staged = resized(c.codes, rows), c.staged[:0]
 	} else {
 		c.numbers, c.present = resized(c.numbers, rows), resized(c.present, rows)
 	}
@@ -102,92 +153,8 @@ func resized[T any](s []T, n int) []T {
 		return s[:n]
 	}
 	if n > cap(s) {
-		s = slices.Grow(s, max(n, cap(s)*3/2)-len(s))
+		return append(make([]T, 0, max(n, 2*cap(s))), s...)[:n]
 	}
 	clear(s[len(s):n])
 	return s[:n]
-}
-
-// dictionary holds text end to end. Its codes count from 1.
-type dictionary struct {
-	data []byte
-	ends []uint32
-	// slots is an open hash table of hash<<32 | code. It knows only what insert added.
-	slots []uint64
-}
-
-func (d *dictionary) entry(code uint32) string {
-	switch code {
-	case 0:
-		return ""
-	case 1:
-		return event.View(d.data[:d.ends[0]])
-	default:
-		return event.View(d.data[d.ends[code-2]:d.ends[code-1]])
-	}
-}
-
-// push adds an entry without looking for an equal one.
-func (d *dictionary) push(text string) uint32 {
-	if need := len(d.data) + len(text); need > cap(d.data) {
-		d.data = slices.Grow(d.data, need*3/2-len(d.data))
-	}
-	d.data = append(d.data, text...)
-	d.ends = append(d.ends, uint32(len(d.data)))
-	return uint32(len(d.ends))
-}
-
-func (d *dictionary) find(text string, hash uint32) uint32 {
-	if len(d.slots) == 0 {
-		return 0
-	}
-	mask := uint32(len(d.slots) - 1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		slot := d.slots[i]
-		if slot == 0 || uint32(slot>>32) == hash && d.entry(uint32(slot)) == text {
-			return uint32(slot)
-		}
-	}
-}
-
-func (d *dictionary) insert(text string, hash uint32) uint32 {
-	if 3*len(d.ends) >= 2*len(d.slots) {
-		old := d.slots
-		d.slots = make([]uint64, max(16, 2*len(old)))
-		for _, slot := range old {
-			if slot != 0 {
-				d.place(slot)
-			}
-		}
-	}
-	code := d.push(text)
-	d.place(uint64(hash)<<32 | uint64(code))
-	return code
-}
-
-func (d *dictionary) place(slot uint64) {
-	mask := uint32(len(d.slots) - 1)
-	i := uint32(slot>>32) & mask
-	for d.slots[i] != 0 {
-		i = (i + 1) & mask
-	}
-	d.slots[i] = slot
-}
-
-func (d *dictionary) intern(text string) uint32 {
-	hash := uint32(xxh3.HashString(text))
-	if code := d.find(text, hash); code != 0 {
-		return code
-	}
-	return d.insert(text, hash)
-}
-
-// entryBytes is what an entry takes besides its text: its end and two slots.
-const entryBytes = 20
-
-func (d *dictionary) bytes() int { return len(d.data) + entryBytes*len(d.ends) }
-
-func (d *dictionary) reset() {
-	d.data, d.ends = d.data[:0], d.ends[:0]
-	clear(d.slots)
 }

@@ -45,6 +45,7 @@ func randomTable(r *rand.Rand, rows int) (*Table, []Field) {
 			fields = append(fields, field)
 		}
 	}
+	t.Settle()
 	return t, fields
 }
 

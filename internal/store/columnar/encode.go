@@ -190,10 +190,10 @@ const fewEntries = 256
 const maxRepeatedText = 16 << 20
 
 func (e *Encoder) encodeText(d *dictionary) {
-	runs, bytes := e.indexText(d)
+	runs := e.indexText(d)
 	// Text that comes in one run, as a sort key and all that depends on it does,
 	// gains nothing from a dictionary and would pay for the indexes.
-	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && bytes <= len(d.data)+maxRepeatedText {
+	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && d.lengthOf(e.codes) <= len(d.data)+maxRepeatedText {
 		e.offer(format.DeltaByteArray, e.encodeShared(d))
 		return
 	}
@@ -205,24 +205,21 @@ func (e *Encoder) encodeText(d *dictionary) {
 	e.offerIndexed(e.values, len(e.entries))
 }
 
-// indexText numbers the codes in the order in which they first come, and counts their runs and their bytes.
-func (e *Encoder) indexText(d *dictionary) (runs, bytes int) {
+// indexText numbers the codes in the order in which they first come, and counts their runs.
+func (e *Encoder) indexText(d *dictionary) (runs int) {
 	e.indexOf, e.indexes = resized(e.indexOf, max(len(e.indexOf), len(d.ends)+1)), resized(e.indexes, len(e.codes))
 	e.entries = e.entries[:0]
-	previous, size := uint32(0), 0
+	previous := uint32(0)
 	for i, code := range e.codes {
 		if e.indexOf[code] == 0 {
 			e.entries = append(e.entries, code)
 			e.indexOf[code] = int32(len(e.entries))
 		}
-		if code != previous {
-			runs, size = runs+1, len(d.entry(code))
-		}
-		bytes += size
+		runs += int(min(code^previous, 1))
 		e.indexes[i], previous = e.indexOf[code]-1, code
 	}
 	for _, code := range e.entries {
 		e.indexOf[code] = 0
 	}
-	return runs, bytes
+	return runs
 }

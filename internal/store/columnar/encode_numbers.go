@@ -27,15 +27,22 @@ func (e *Encoder) encodeNumbers(t Type) {
 		}
 		e.offer(format.Plain, e.values)
 	default:
-		if e.indexNumbers() {
-			if e.offerIndexed(e.plain(e.distinct), len(e.distinct)); len(e.distinct) <= fewEntries/8 {
-				return
-			}
+		e.encodeWide(t)
+	}
+}
+
+func (e *Encoder) encodeWide(t Type) {
+	indexed := e.indexNumbers()
+	if indexed {
+		if e.offerIndexed(e.plain(e.distinct), len(e.distinct)); len(e.distinct) <= fewEntries/8 {
+			return
 		}
-		best := numberEncodings[0]
-		if t != Float {
-			best = e.bestForSample()
-		}
+	}
+	candidates := numberEncodings[:]
+	if t == Float {
+		candidates = candidates[:1]
+	}
+	if best, size := e.bestForSample(candidates); !indexed || size < e.best.size() {
 		e.offer(best.name, best.encode(e, e.numbers))
 	}
 }
@@ -69,15 +76,16 @@ func (e *Encoder) wholeByteDeltas(numbers []int64) []byte {
 	return e.values
 }
 
-func (e *Encoder) bestForSample() (best numberEncoding) {
+// bestForSample also returns the size that the sample promises for the whole column.
+func (e *Encoder) bestForSample(candidates []numberEncoding) (best numberEncoding, promised int) {
 	size := min(len(e.numbers), sampleValues)
 	sample, least := e.numbers[(len(e.numbers)-size)/2:][:size], math.MaxInt
-	for _, encoding := range numberEncodings {
+	for _, encoding := range candidates {
 		if e.compress(&e.trial.data, encoding.encode(e, sample)); len(e.trial.data.compressed) < least {
 			best, least = encoding, len(e.trial.data.compressed)
 		}
 	}
-	return best
+	return best, least * len(e.numbers) / size
 }
 
 // indexNumbers fills distinct and indexes, and gives up once it is plain that too few numbers repeat.

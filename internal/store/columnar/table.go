@@ -50,7 +50,14 @@ func (t *Table) Add(place int, typ Type) *Column {
 	return c
 }
 
-// Resize drops the last rows, or adds rows without values.
+// Settle completes the calls of SetText.
+func (t *Table) Settle() {
+	for _, c := range t.Columns() {
+		c.settle()
+	}
+}
+
+// Resize drops the last rows, or adds rows without values. Text that is not settled is forgotten.
 func (t *Table) Resize(rows int) {
 	t.rows = rows
 	for _, c := range t.Columns() {
@@ -96,12 +103,4 @@ func (t *Table) AppendRows(from *Table, start, end int) {
 			c.codes[at+i] = known.ours
 		}
 	}
-}
-
-// Distinct is the number of different texts that were put in the column. A nil column has none.
-func (c *Column) Distinct() int {
-	if c == nil {
-		return 0
-	}
-	return len(c.ends)
 }
