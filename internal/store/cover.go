@@ -10,9 +10,11 @@ import (
 	"earshot/internal/store/columnar"
 )
 
-// recentRows is how far back a hashed id is looked for when there is no time
-// to go by: among this many of its source's latest rows, at the least.
-const recentRows = 2_000_000
+// A hashed id with no time to go by is looked for in its source's latest files, as far as either of these.
+const (
+	recentRows  = 2_000_000
+	recentFiles = 100
+)
 
 // idClass says what an id is looked for by. The numbers are stored.
 type idClass uint8
@@ -37,7 +39,7 @@ func (o origin) key() []byte {
 
 // cover is the positions, or else the times, between which some rows of one origin lie.
 // It only tells which files to look in: whether an id is stored is decided by the rows.
-type cover struct{ low, high, rows int64 }
+type cover struct{ low, high int64 }
 
 // coverage is the covers of some rows.
 type coverage struct {
@@ -56,13 +58,13 @@ func (c *coverage) of(o origin) *cover {
 
 func (c *coverage) add(o origin, at int64) {
 	if known := c.of(o); known != nil {
-		*known = cover{min(known.low, at), max(known.high, at), known.rows + 1}
+		*known = cover{min(known.low, at), max(known.high, at)}
 		return
 	}
 	if c.covers == nil {
 		c.covers = map[origin]*cover{}
 	}
-	c.covers[o] = &cover{at, at, 1}
+	c.covers[o] = &cover{at, at}
 }
 
 func (c *coverage) holds(o origin, at int64) bool {
@@ -105,16 +107,14 @@ func (c *idColumns) place(row int) (origin, int64) {
 }
 
 // A cover's key is its origin, its high end and its file's key, so that one seek
-// passes all covers that end before a place. Its value is its low end and its rows.
+// passes all covers that end before a place. Its value is its low end.
 func (c *cover) record(o origin, f File) (key, value []byte) {
-	return append(binary.BigEndian.AppendUint64(o.key(), ordinal(c.high)), f.key()...),
-		binary.AppendVarint(binary.AppendVarint(nil, c.low), c.rows)
+	return append(binary.BigEndian.AppendUint64(o.key(), ordinal(c.high)), f.key()...), binary.AppendVarint(nil, c.low)
 }
 
 func parseCover(key, value []byte) (c cover, fileKey []byte) {
-	low, width := binary.Varint(value)
-	rows, _ := binary.Varint(value[width:])
-	return cover{low, fromOrdinal(key[originBytes:]), rows}, key[originBytes+8:]
+	low, _ := binary.Varint(value)
+	return cover{low, fromOrdinal(key[originBytes:])}, key[originBytes+8:]
 }
 
 func (c *coverage) records(f File) map[string][]byte {
@@ -203,9 +203,9 @@ func (c catalog) overlappingCovers(o origin, want *cover, visit func(fileKey []b
 func (c catalog) latestCovers(o origin, visit func(fileKey []byte, low, high int64)) {
 	cursor, prefix := c.tx.Bucket(coversBucket).Cursor(), o.key()
 	key, value := lastBefore(cursor, origin{o.source, o.class + 1}.key())
-	for rows := int64(0); rows < recentRows && bytes.HasPrefix(key, prefix); key, value = cursor.Prev() {
-		stored, fileKey := parseCover(key, value)
+	for rows, files := int64(0), 0; rows < recentRows && files < recentFiles && bytes.HasPrefix(key, prefix); key, value = cursor.Prev() {
+		_, fileKey := parseCover(key, value)
 		visit(fileKey, AllTime.First, AllTime.Last)
-		rows += stored.rows
+		rows, files = rows+c.file(fileKey).Rows, files+1
 	}
 }
