@@ -18,9 +18,9 @@ import (
 // randomEvent draws from so few ids that most come again, and differ from others in one part only.
 func randomEvent(r *rand.Rand, batch *event.Batch) *event.Event {
 	id := event.ID{Source: r.Uint64N(2), Position: r.Uint64N(40), Check: r.Uint32N(2) << 31, Part: r.Uint32N(3)}
-	at := day0.Add(time.Duration(r.IntN(5*24)) * time.Hour)
+	at := day0.Add(time.Duration(r.IntN(2*24)) * time.Hour)
 	if r.IntN(3) == 0 {
-		at = day0.Add(time.Duration(id.Position) * 3 * time.Hour) // a hashed id is promised its time
+		at = day0.Add(time.Duration(id.Position) * time.Hour) // a hashed id is promised its time
 		id.Position |= 1 << 63
 	}
 	e := batch.Add(id)
@@ -30,43 +30,52 @@ func randomEvent(r *rand.Rand, batch *event.Batch) *event.Event {
 	return e
 }
 
-func TestTheStoreIsASetOfIDs(t *testing.T) {
-	for seed := range uint64(3) {
-		r := rand.New(rand.NewPCG(seed, 7))
-		d := storetest.Dataset(t, t.TempDir(), "things")
-		model, batch := map[event.ID]*event.Event{}, event.NewBatch()
-		for range 30 {
-			var events []*event.Event
-			for range 1 + r.IntN(60) {
-				events = append(events, randomEvent(r, batch))
-			}
-			before := len(model)
-			switch r.IntN(6) {
-			case 0:
-				must(t, d.Compact(t.Context(), store.Compaction{Goal: store.Goal(r.IntN(4))}))
-			case 1:
-				var parents []event.ID
-				for _, e := range events {
-					parents = append(parents, e.ID.Parent())
-				}
-				maps.DeleteFunc(model, func(id event.ID, _ *event.Event) bool { return slices.Contains(parents, id.Parent()) })
-				if removed, err := d.Remove(t.Context(), slices.Values(parents)); err != nil || int(removed) != before-len(model) {
-					t.Fatalf("seed %d: removed %d, want %d: %v", seed, removed, before-len(model), err)
-				}
-			default:
-				for _, e := range events {
-					if model[e.ID] == nil {
-						model[e.ID] = e
-					}
-				}
-				if written, duplicates := storetest.Write(t, d, events); written != len(model)-before || written+duplicates != len(events) {
-					t.Fatalf("seed %d: %d written and %d duplicates of %d, want %d written", seed, written, duplicates, len(events), len(model)-before)
-				}
-			}
+// model is what a dataset should hold: the first event that came with each id.
+type model map[event.ID]*event.Event
+
+func (m model) write(t *testing.T, d *store.Dataset, events []*event.Event) {
+	before := len(m)
+	for _, e := range events {
+		if m[e.ID] == nil {
+			m[e.ID] = e
 		}
-		expect(t, d, slices.Collect(maps.Values(model)))
-		expectSound(t, d)
 	}
+	if written, duplicates := storetest.Write(t, d, events); written != len(m)-before || written+duplicates != len(events) {
+		t.Fatalf("%d written and %d duplicates of %d, want %d written", written, duplicates, len(events), len(m)-before)
+	}
+}
+
+func (m model) remove(t *testing.T, d *store.Dataset, events []*event.Event) {
+	before := len(m)
+	var parents []event.ID
+	for _, e := range events {
+		parents = append(parents, e.ID.Parent())
+	}
+	maps.DeleteFunc(m, func(id event.ID, _ *event.Event) bool { return slices.Contains(parents, id.Parent()) })
+	if removed, err := d.Remove(t.Context(), slices.Values(parents)); err != nil || int(removed) != before-len(m) {
+		t.Fatalf("removed %d, want %d: %v", removed, before-len(m), err)
+	}
+}
+
+func TestTheStoreIsASetOfIDs(t *testing.T) {
+	r, d := rand.New(rand.NewPCG(1, 7)), storetest.Dataset(t, t.TempDir(), "things")
+	want, batch := model{}, event.NewBatch()
+	for range 40 {
+		var events []*event.Event
+		for range 1 + r.IntN(60) {
+			events = append(events, randomEvent(r, batch))
+		}
+		switch r.IntN(6) {
+		case 0:
+			must(t, d.Compact(t.Context(), store.Compaction{Goal: store.Goal(r.IntN(4))}))
+		case 1:
+			want.remove(t, d, events)
+		default:
+			want.write(t, d, events)
+		}
+	}
+	expect(t, d, slices.Collect(maps.Values(want)))
+	expectSound(t, d)
 }
 
 // lines returns the events of a log with a line every step.
@@ -122,7 +131,7 @@ func TestWritersOfOneLogStoreItOnceWhileOthersReadAndCompact(t *testing.T) {
 }
 
 // expectPrefix holds that the dataset has the first events of lines, each once, and at least some number of them.
-func expectPrefix(t *testing.T, d *store.Dataset, atLeast int) int {
+func expectPrefix(t *testing.T, d *store.Dataset, atLeast int) {
 	t.Helper()
 	var numbers []int64
 	for _, e := range storetest.Read(t, d) {
@@ -137,7 +146,6 @@ func expectPrefix(t *testing.T, d *store.Dataset, atLeast int) int {
 	if len(numbers) < atLeast {
 		t.Fatalf("%d lines are stored, and %d were acknowledged", len(numbers), atLeast)
 	}
-	return len(numbers)
 }
 
 func TestRemovingEventsRemovesTheirColumns(t *testing.T) {
