@@ -89,7 +89,13 @@ func episodes(ctx context.Context, j *Job) error {
 // eachDownload returns a subquery with d0, the episode, and ts, and the aggregate that counts its rows.
 func (p *podcast) eachDownload(ctx context.Context) (downloads, counted string, err error) {
 	if !p.simple() {
-		downloads, err = p.iab(ctx, "ts")
+		slot := "ts"
+		if p.Hours == 0 {
+			if slot, err = p.PeriodOf(slot); err != nil {
+				return "", "", err
+			}
+		}
+		downloads, err = p.iab(ctx, slot)
 		return downloads, "sum(n)", err
 	}
 	tests, err := p.simpleSieve(ctx)

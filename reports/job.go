@@ -39,7 +39,6 @@ type Job struct {
 	// What the survey of the range found.
 	openStart, openEnd bool
 	events, failed     int64
-	eventTimes         []time.Time // one for each period that has events
 }
 
 // Answer runs the report for a request. Relative times count from now.
@@ -96,9 +95,9 @@ func (j *Job) finish() (*Result, error) {
 	}
 	result.Rule += fmt.Sprintf(" From %s until %s, in the zone %s.", j.Moment(j.Start), j.Moment(j.End), zone)
 	if j.estimated {
-		result.Notes = append(result.Notes, "The distinct counts are estimates by the cluster, usually within 1%. Leave out --estimate for exact figures.")
+		result.Notes = append(result.Notes, "Distinct counts are estimates, usually within 1% on a cluster. Leave out --estimate for exact figures.")
 		for _, i := range columnsWith(result.Columns, format.Measure) {
-			result.Columns[i].Estimate = true
+			result.Columns[i].Estimate = result.Columns[i].Name != "sum"
 		}
 	}
 	if j.Wide && (j.Given("wide") || len(columnsWith(result.Columns, format.Dimension)) > 0) {
@@ -130,6 +129,10 @@ func (j *Job) Query(where ...query.Filter) query.Query {
 // Series fills in zeros and applies --top, --change and --moving-average, by the first measure.
 func (j *Job) Series(ctx context.Context, step string, columns ...format.Column) error {
 	j.Result.Columns = append([]format.Column{{Name: "period", Kind: format.Text, Role: format.Period}}, columns...)
+	step, err := j.top(ctx, step)
+	if err != nil {
+		return err
+	}
 	rows, err := j.read(ctx, step, j.Result.Columns, func(start time.Time) format.Cell {
 		i := j.periodAt(start)
 		if i >= 0 {

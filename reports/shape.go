@@ -2,8 +2,10 @@ package reports
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"earshot/reports/format"
@@ -44,8 +46,37 @@ func joined(row []format.Cell, columns []int) string {
 	return key.String()
 }
 
+// topSQL keeps the largest groups of a table. Backends add fractions in different orders, which must not decide a tie.
+const topSQL = `
+FROM {table} SEMI JOIN (
+	SELECT row({groups}) AS kept FROM {table} GROUP BY {groups} ORDER BY round(sum({measure}), 4) DESC, {groups} LIMIT {top}
+) ON row({groups}) IS NOT DISTINCT FROM kept`
+
+// top narrows a step to the groups of --top, so that the others never leave the database.
+func (j *Job) top(ctx context.Context, step string) (string, error) {
+	var all, groups []string
+	for i, column := range j.Result.Columns {
+		if all = append(all, "c"+strconv.Itoa(i)); column.Role == format.Dimension {
+			groups = append(groups, all[i])
+		}
+	}
+	if j.Top == 0 || groups == nil {
+		return step, nil
+	}
+	table, err := j.Keep(ctx, "FROM ("+step+") AS step ("+strings.Join(all, ", ")+")")
+	if err != nil {
+		return "", err
+	}
+	var count int
+	if err = j.Scan(ctx, "SELECT count(*) FROM (SELECT DISTINCT "+strings.Join(groups, ", ")+" FROM "+table+")", &count); count > j.Top {
+		j.Note("Only the top %d of %d groups are shown.", j.Top, count)
+	}
+	return fill(topSQL, "table", table, "groups", strings.Join(groups, ", "), "top", strconv.Itoa(j.Top),
+		"measure", all[columnsWith(j.Result.Columns, format.Measure)[0]]), err
+}
+
 // series turns rows that begin with the index of their period into one row per period and group,
-// largest group first, with what --top, --change and --moving-average ask for.
+// largest group first, with what --change and --moving-average ask for.
 func (j *Job) series(rows [][]format.Cell) {
 	columns := j.Result.Columns
 	measure := columnsWith(columns, format.Measure)[0]
@@ -100,14 +131,9 @@ func (j *Job) groups(rows [][]format.Cell, measure int) []*group {
 		g.byPeriod[max(0, int(row[0].Int()))] = row
 		g.total += row[measure].Float()
 	}
-	// Backends add fractions in different orders, which must not decide a tie.
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(math.Round(b.total*1e4), math.Round(a.total*1e4)), cmp.Compare(a.name, b.name))
 	})
-	if j.Top > 0 && len(groups) > j.Top {
-		j.Note("Only the top %d of %d groups are shown.", j.Top, len(groups))
-		groups = groups[:j.Top]
-	}
 	if j.order != nil {
 		last := len(dimensions) - 1
 		slices.SortStableFunc(groups, func(a, b *group) int {

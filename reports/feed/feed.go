@@ -74,7 +74,8 @@ func (c Catalog) add(episode Episode, paths ...string) {
 func shown(source string) string {
 	scheme, _, isURL := strings.Cut(source, "://")
 	if !isURL {
-		return source
+		path, _, _ := strings.Cut(source, "?") // a URL that was typed without its scheme
+		return path
 	}
 	if address, err := url.Parse(source); err == nil {
 		return scheme + "://" + address.Host + "/…"
