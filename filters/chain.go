@@ -2,6 +2,7 @@ package filters
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -47,6 +48,7 @@ func (c *Chain) add(specs []Spec, env plugin.Env) error {
 			problems = append(problems, c.addGroup(group, spec.Common, env))
 			continue
 		}
+		problems = append(problems, spec.Node.Place(c.checkOrder(spec.Name, filter)))
 		next := stage{filter: filter, common: spec.Common}
 		if _, ok := filter.(Ordered); ok {
 			next.turns = newTurns()
@@ -54,6 +56,16 @@ func (c *Chain) add(specs []Spec, env plugin.Env) error {
 		c.stages = append(c.stages, next)
 	}
 	return errors.Join(problems...)
+}
+
+func (c *Chain) checkOrder(name string, filter Filter) error {
+	reader, reads := filter.(AddressReader)
+	for _, earlier := range c.stages {
+		if concealer, ok := earlier.filter.(Concealer); ok && reads && reader.ReadsAddress(concealer.Conceals()) {
+			return fmt.Errorf("%s needs the whole of %s; move anonymize after it", name, concealer.Conceals())
+		}
+	}
+	return nil
 }
 
 // addGroup tests the group's condition once, before its filters can change what it reads.

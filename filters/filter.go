@@ -44,6 +44,16 @@ type Preparer interface {
 	Prepare(ctx context.Context, events []*event.Event)
 }
 
+// Concealer is a filter that takes a client's address out of a field.
+type Concealer interface {
+	Conceals() event.Name
+}
+
+// AddressReader is a filter that would give wrong answers from a concealed address, so it may not follow a Concealer.
+type AddressReader interface {
+	ReadsAddress(field event.Name) bool
+}
+
 // Group is a filter that stands for a list of others, as a preset does. The chain
 // runs those in its place, and never calls its Apply.
 type Group interface {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash"
 	"slices"
-	"sync"
 
 	"earshot/event"
 	"earshot/filters"
@@ -52,7 +51,7 @@ var alwaysScrubbed = []string{
 }
 
 // Build implements filters.Options.
-func (o *Options) Build(env plugin.Env) (filters.Filter, error) {
+func (o *Options) Build(plugin.Env) (filters.Filter, error) {
 	var problems []error
 	if len(o.Secret) < minSecretBytes {
 		problems = append(problems, config.At("secret", fmt.Errorf("expected at least %d characters; make one with: openssl rand -hex 16", minSecretBytes)))
@@ -64,9 +63,6 @@ func (o *Options) Build(env plugin.Env) (filters.Filter, error) {
 		problems = append(problems, config.At("ipv6_bits", fmt.Errorf("expected 0 to 64, found %d", o.IPv6Bits)))
 	}
 	f := &filter{Options: *o, scrubber: scrubber{drop: o.Mode == "drop", ipv4Bits: o.IPv4Bits, ipv6Bits: o.IPv6Bits}}
-	f.warnUnkeyed = sync.OnceFunc(func() {
-		env.Log.Warn("anonymize found an address and no key: put it after session_key, or listeners on one network count as one; if you make no keys, set keys: []")
-	})
 	f.Scrub = slices.Clone(o.Scrub)
 	for _, name := range alwaysScrubbed {
 		f.Scrub = append(f.Scrub, event.NameOf(name))
@@ -76,8 +72,7 @@ func (o *Options) Build(env plugin.Env) (filters.Filter, error) {
 
 type filter struct {
 	Options
-	scrubber    scrubber
-	warnUnkeyed func()
+	scrubber scrubber
 
 	mac    hash.Hash
 	buffer []byte
@@ -90,18 +85,17 @@ func (f *filter) Fork() filters.Filter {
 	return &fork
 }
 
+// Conceals implements filters.Concealer.
+func (f *filter) Conceals() event.Name { return f.Field }
+
 // Apply implements filters.Filter.
 func (f *filter) Apply(e *event.Event) bool {
 	client := e.GetText(f.Field)
 	if f.ExcludeIP.ContainsText(client) {
 		e.Set(excluded, event.Bool(true))
 	}
-	keyed := len(f.Keys) == 0
 	for _, name := range f.Keys {
-		keyed = f.rehash(e, name) || keyed
-	}
-	if !keyed && client != "" {
-		f.warnUnkeyed()
+		f.rehash(e, name)
 	}
 	scrub := func(text string) string { return f.scrubber.scrub(e, text) }
 	for _, name := range f.Scrub {
@@ -119,16 +113,14 @@ func (f *filter) Apply(e *event.Event) bool {
 	return true
 }
 
-func (f *filter) rehash(e *event.Event, name event.Name) bool {
-	key := e.Get(name)
-	if key.Present() {
+func (f *filter) rehash(e *event.Event, name event.Name) {
+	if key := e.Get(name); key.Present() {
 		f.buffer = key.Append(f.buffer[:0])
 		f.mac.Reset()
 		f.mac.Write(f.buffer)
 		f.buffer = f.mac.Sum(f.buffer[:0])
 		e.Replace(name, event.Text(e.Keep(hex.AppendEncode(e.Scratch(), f.buffer[:keyBytes]))))
 	}
-	return key.Present()
 }
 
 // replaceClient drops what it cannot truncate, such as a host's name.

@@ -38,7 +38,8 @@ func TestAnonymize(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	filtertest.Refuses(t, map[string]string{
-		`- anonymize: {secret: short}`: `at least 16 characters`,
+		`- anonymize: {secret: short}`:                             `at least 16 characters`,
+		"- anonymize: {secret: sixteen-characters}\n- session_key": `session_key needs the whole of clientip; move anonymize after it`,
 	})
 }
 

@@ -4,6 +4,7 @@ package sessionkey
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"earshot/event"
@@ -41,6 +42,9 @@ type filter struct {
 func (f *filter) Fork() filters.Filter {
 	return &filter{Options: f.Options, parts: make([]string, len(f.Fields))}
 }
+
+// ReadsAddress implements filters.AddressReader.
+func (f *filter) ReadsAddress(field event.Name) bool { return slices.Contains(f.Fields, field) }
 
 // Apply implements filters.Filter. Keys are stored, so what it computes may never change.
 func (f *filter) Apply(e *event.Event) bool {
