@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -22,8 +21,6 @@ import (
 	"earshot/internal/config"
 	"earshot/internal/tlsconfig"
 )
-
-const dialTimeout = 5 * time.Second
 
 // Options say how to reach a cluster.
 type Options struct {
@@ -71,7 +68,7 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{Names: Names{options.IndexPrefix}, address: address, timeout: options.Timeout.Duration, http: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		Proxy: http.ProxyFromEnvironment, DialContext: dial,
 		TLSClientConfig: tlsConfig, TLSHandshakeTimeout: 2 * dialTimeout,
 		MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
 		ResponseHeaderTimeout: options.Timeout.Duration,
