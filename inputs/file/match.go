@@ -55,7 +55,7 @@ func (v *visit) verify() error {
 	defer v.table.Unlock()
 	v.table.orphan(v.source)
 	v.at = mark{Position: v.start}
-	v.cursor = &cursor{sent: v.at, delivered: v.at, path: v.path, inode: v.source.inode}
+	v.cursor = &cursor{sent: v.at, delivered: v.at, path: cmp.Or(v.source.strayedFrom, v.path), inode: v.source.inode}
 	v.source.cursor = v.cursor
 	return nil
 }

@@ -55,7 +55,8 @@ func (r *reader) pass(ctx context.Context) error {
 	r.servedLive = time.Now()
 	for _, s := range r.table.pending() {
 		r.current = &visit{reader: r, source: s}
-		if err := r.current.run(ctx); err != nil || ctx.Err() != nil {
+		err := r.current.run(ctx)
+		if r.current = nil; err != nil || ctx.Err() != nil {
 			return err
 		}
 		if err := r.serveLive(ctx); err != nil {
@@ -208,7 +209,7 @@ func (v *visit) read(ctx context.Context) (err error) {
 	v.table.Lock()
 	v.source.packed = !v.content.text.Verbatim
 	v.table.Unlock()
-	if outer := v.current; outer != v && outer.cursor != nil && outer.source.busy && outer.content.first == v.content.first {
+	if outer := v.current; outer != nil && outer != v && outer.content.first == v.content.first {
 		v.again = tick // it may be the backlog's own content
 		return nil
 	}

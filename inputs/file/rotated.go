@@ -1,6 +1,7 @@
 package file
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,16 +27,31 @@ var (
 	numberInside = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\.\d+|[-._]\d{4}-?\d\d-?\d\d[-\d._T]*)$`) })
 )
 
+func unpackedName(path string) string {
+	if extension := filepath.Ext(path); extension == ".gz" || extension == ".bz2" || extension == ".zst" {
+		return strings.TrimSuffix(path, extension)
+	}
+	return path
+}
+
+// beingPacked reports whether an archive's original is still beside it. Until that
+// goes, the archive has nothing new, and not yet the original's modification time.
+func beingPacked(path string) bool {
+	plain := unpackedName(path)
+	if plain == path {
+		return false
+	}
+	_, err := os.Lstat(plain)
+	return err == nil
+}
+
 // rotatedFrom returns the log that rotation would give this path, or "".
 func rotatedFrom(path string, logs map[string]*log) string {
-	dir, name := filepath.Split(path)
-	for _, packed := range []string{".gz", ".bz2", ".zst"} {
-		if plain, ok := strings.CutSuffix(name, packed); ok {
-			if name = plain; logs[dir+name] != nil {
-				return dir + name
-			}
-		}
+	plain := unpackedName(path)
+	if plain != path && logs[plain] != nil {
+		return plain
 	}
+	dir, name := filepath.Split(plain)
 	extension := filepath.Ext(name)
 	for at := 1; at < len(name)-1; at++ {
 		if !strings.ContainsRune("-._", rune(name[at])) || name[at+1] < '0' || name[at+1] > '9' {
@@ -75,7 +91,7 @@ func (s *scanner) rotatedFiles(found []sighting) (rotated []sighting) {
 			case !ok || f.stamp.Modified <= from.Since:
 			case fresh[from]:
 				from.Since = f.stamp.Modified
-			default:
+			case !beingPacked(path) || s.byPath[path] != nil:
 				f.rotated = true
 				rotated = append(rotated, f)
 			}

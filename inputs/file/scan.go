@@ -155,9 +155,7 @@ func (t *table) add(f sighting, c *cursor) *source {
 func (t *table) place(s *source, f sighting) {
 	s.rotated = s.rotated || f.rotated || s.path != f.path
 	s.path, s.detached = f.path, false
-	if s.file == nil || f.stamp != s.stamp {
-		s.observe(f.stamp)
-	}
+	s.observe(f.stamp)
 	if c := s.cursor; c != nil && c.path != f.path {
 		c.path, t.unsaved = f.path, true
 	}
@@ -219,7 +217,7 @@ func (s *scanner) findStrays() {
 		for _, f := range others[dir] {
 			related := f.inode == c.inode || strings.HasPrefix(filepath.Base(f.path), strings.TrimSuffix(name, filepath.Ext(name)))
 			if related && holds(f.path, c.sent) {
-				s.adopt(f)
+				s.adopt(f, c.path)
 			}
 		}
 	}
@@ -252,12 +250,12 @@ func holds(path string, m mark) bool {
 	return like == same
 }
 
-func (s *scanner) adopt(f sighting) {
+func (s *scanner) adopt(f sighting, from string) {
 	s.table.Lock()
 	defer s.table.Unlock()
 	if s.table.sources[f.inode] == nil {
 		stray := s.table.add(f, nil)
-		stray.detached, stray.rotated = true, true
+		stray.detached, stray.rotated, stray.strayedFrom = true, true, from
 		_ = stray.hold() // the reader tries again, and reports
 	}
 }

@@ -43,7 +43,9 @@ func describe(info fs.FileInfo) (inode, stamp) {
 type source struct {
 	inode inode
 	path  string
-	stamp stamp
+	// strayedFrom is the followed path of a file that was found only by its content.
+	strayedFrom string
+	stamp       stamp
 	// changed is when the stamp was last seen to change.
 	changed time.Time
 	// file, if held, keeps the content within reach through a rename or a deletion.
@@ -71,8 +73,6 @@ func (s *source) observe(now stamp) {
 		s.stamp, s.changed, s.dirty = now, time.Now(), true
 	}
 }
-
-func (s *source) idle() bool { return !s.dirty && !s.busy }
 
 // cursor is how far some content has been read. The table's lock guards it.
 type cursor struct {
@@ -151,7 +151,10 @@ func (t *table) orphan(s *source) {
 
 func (t *table) remove(s *source) {
 	s.release()
-	t.orphan(s)
+	c := s.cursor
+	if t.orphan(s); c != nil {
+		c.searched = s.detached // it was read to its end, wherever it went
+	}
 	delete(t.sources, s.inode)
 }
 

@@ -19,7 +19,9 @@ const (
 	// maxUnpacked is how much of an archive is sampled, since that is unpacked twice.
 	maxUnpacked = 64 << 20
 	// Beside lines that are stored under their own ids, it takes this many look-alikes to rule out chance.
-	manyAlike = 8
+	manyAlike = 4
+	// maxTellingText leaves out text that a cluster may not be able to look up.
+	maxTellingText = 256
 )
 
 type sampled struct {
@@ -110,6 +112,3 @@ func telling(events []*event.Event) (fields []event.Name) {
 	}
 	return fields
 }
-
-// maxTellingText leaves out text that a cluster may not be able to look up.
-const maxTellingText = 256

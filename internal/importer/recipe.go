@@ -110,13 +110,16 @@ func pipelineRecipe(spec pipelines.Spec, path string) (r recipe, err error) {
 	r.format.Format = presetOf(spec)
 	r.framing = framingOf(r.format.Format)
 	readers := slices.DeleteFunc(slices.Clone(spec.Inputs), func(in inputs.Spec) bool { _, ok := in.Options.(lineReader); return !ok })
-	if own := slices.IndexFunc(readers, func(in inputs.Spec) bool { return follows(in, path) }); own >= 0 {
+	own := slices.IndexFunc(readers, func(in inputs.Spec) bool { return follows(in, path) })
+	if own >= 0 {
 		readers = readers[own : own+1]
 	}
 	if len(readers) == 1 {
 		options := readers[0].Options.(lineReader).Lines()
 		r.common, r.source = readers[0].Common, options.SourceName(pipelines.Settings{Log: discard}.Env(spec))
-		r.framing, err = options.Framing()
+		if own >= 0 || !r.framing.JSON {
+			r.framing, err = options.Framing()
+		}
 	}
 	return r, err
 }

@@ -101,14 +101,14 @@ func cutEvent(data string, end ending, holes bool, continues func(string) bool) 
 			return whole
 		case next.size == 0 && end == flowing:
 			return cut{}
-		case next.size == 0, next.open, next.tooLong, at+next.end > MaxLine:
+		case next.size == 0, next.tooLong, at+next.end > MaxLine:
 			return whole
 		case next.end == 0 && data[at+next.size-1] != '\n':
 			return whole // a hole, or another file's beginning
 		case next.end > 0 && !continues(data[at:at+next.end]):
 			return whole
 		case next.end > 0:
-			whole.end, whole.size = at+next.end, at+next.size
+			whole.end, whole.size, whole.open = at+next.end, at+next.size, next.open
 		}
 		at += next.size
 	}

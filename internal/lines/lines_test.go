@@ -96,6 +96,7 @@ func TestFraming(t *testing.T) {
 		"holes":                {Framing{}, "\x00\x00a\x00b\ncut" + hole + "\x00c\n\x00", []string{"1:a\x00b", "2:cut", "2:c"}},
 		"like an archive":      {Framing{}, "BZh9 is a line\n", []string{"1:BZh9 is a line"}},
 		"stack trace":          {indented, " stray\na\r\n at 1\r\n\r\n at 2\r\n\r\nb\n", []string{"1: stray", "2:a\n at 1\n\n at 2", "7:b"}},
+		"unended stack trace":  {indented, "a\n at 1", []string{"1:a\n at 1"}},
 		"run together":         {objects, `{"a":1}{"b":"}{"} {"c":[{},{}]}`, []string{`1:{"a":1}`, `1:{"b":"}{"}`, `1:{"c":[{},{}]}`}},
 		"array":                {objects, "[{\"a\":1},\n {\"b\":\"\\\"}\"}]\n[]", []string{`1:{"a":1}`, `2:{"b":"\"}"}`}},
 		"pretty":               {objects, "[\r\n {\r\n  \"a\": {}\r\n },\r\n {\n\"b\":[\n{}\n]}\n]\n", []string{"2:{\n  \"a\": {}\n }", "5:{\n\"b\":[\n{}\n]}"}},
