@@ -120,8 +120,8 @@ func TestWhatAMinuteIs(t *testing.T) {
 		<itunes:duration>10:00</itunes:duration><enclosure url="https://example.org/a.mp3" length="4800000"/></item></channel></rss>`)
 	b := reporttest.Store(t, nginx(
 		get(1, when, "/a.mp3", 479_999), get(2, when, "/a.mp3", 480_000), get(3, when, "/a.mp3", 500_000), get(4, when, "/a.mp3", 960_000),
-		part(5, when, "-", 500_000), part(5, when, "-", 500_000),
-		part(6, when, "bytes=9223372036854775807-", 500_000), part(6, when, "bytes=9223372036854775807-", 500_000)))
+		part(5, when, "-", 500_000), part(5, when, "bytes=9223372036854775807-", 500_000),
+		part(6, when, "bytes=8000000000-", 500_000), part(6, when, "bytes=8000000000-", 500_000)))
 	wantNotes(t, b.Expect(t, "downloads", "period,downloads", "2026-10-05,2"), "960,000 bytes (128 kbit/s)", "Range was not logged: 1")
 	b.Expect(t, "downloads --where episode=/a.mp3 --bitrate 64", "period,downloads", "2026-10-05,3")
 	b.Expect(t, "downloads --where episode=/a.mp3 --header-bytes 20000 --feed "+feed, "period,downloads", "2026-10-05,2")

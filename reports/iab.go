@@ -59,7 +59,8 @@ func (p *podcast) iab(ctx context.Context, slot string) (string, error) {
 	}
 	verdicts, err := r.keepParts(ctx, windows.parts, func(from, to time.Time) (string, error) {
 		sent, err := r.sent(ctx, windows, from, to, groups, bits)
-		return fill(verdictsSQL, "sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
+		return fill(verdictsSQL, "low", partBytes, "unknown", unknownStart,
+			"sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
 			"start", Timestamp(r.Start), "end", Timestamp(r.End)), err
 	})
 	if err != nil {
@@ -104,13 +105,22 @@ func (r *iabRun) groups(ctx context.Context) (table, bits string, err error) {
 	return table, bits, err
 }
 
-// sentSQL is what each request was sent: w names its window, and start is NULL where it is not known.
-// A client chooses its Range, so the start is kept from overflowing a sum.
+// A response that is under a minute is a part. It is packed into one integer, since DuckDB is slow
+// with lists of structs: its start in the high bits and its bytes in the low 30.
+const (
+	// unknownStart, 8 GiB, sorts after every start that is known.
+	unknownStart = "8589934591"
+	partBytes    = "1073741823"
+	// maxMinute, 512 MiB, lets two minutes fit in the bytes of a part.
+	maxMinute = 1 << 29
+)
+
+// sentSQL is what each request was sent, and w names its window. least skips NULL.
 const sentSQL = `(
 SELECT hash(session_key, {window}) AS w, ((epoch_ms(ts) - {base}) << {bits}) + {g} * 2 + chosen::BIGINT AS opened,
 	bytes, {need} AS need, {listener} AS listener,
-	CASE WHEN response = 200 THEN 0
-		ELSE coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT)) END & ((1::BIGINT << 60) - 1) AS start
+	CASE WHEN bytes >= {need} THEN 0 WHEN response = 200 THEN bytes ELSE bytes + (least({unknown},
+		abs(coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT)))) << 30) END AS part
 FROM {requests} r {joins})`
 
 func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time, groups, bits string) (string, error) {
@@ -135,28 +145,30 @@ func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time
 		listener = "CASE WHEN listener_key IS NOT NULL THEN hash(listener_key) END"
 	}
 	requests, err := r.marked(ctx, q)
-	return fill(sentSQL, "window", windows.name, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits, "g", g,
+	return fill(sentSQL, "unknown", unknownStart, "window", windows.name, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits, "g", g,
 		"need", need, "listener", listener, "requests", requests, "joins", joins), err
 }
 
+// joinSQL joins a part to those that start before it. They are carried as one part, which
+// ends where the furthest of them does and has as many bytes as they have together.
+const joinSQL = `lambda so_far, part: CASE
+	WHEN so_far & {low} >= need THEN so_far
+	WHEN part >> 30 = {unknown} THEN so_far + (part & {low})
+	WHEN part >> 30 >= (so_far >> 30) + (so_far & {low}) THEN part - ((so_far & {low}) << 30) + (so_far & {low})
+	ELSE so_far + greatest(0, (part >> 30) + (part & {low}) - (so_far >> 30) - (so_far & {low})) END`
+
 // verdictsSQL counts the windows that opened in the range by their verdict: 0 failed, 1 passed, 2 passed if parts
-// of unknown start did not overlap. Most are settled by one response. The rest have their ranges joined up in
-// order, carrying along where the last one ends and how many bytes are still needed.
+// of unknown start did not overlap. Most are settled by one response; only the rest have their parts joined up.
 const verdictsSQL = `
 WITH windows AS (
-	SELECT min(opened) AS opened, max(bytes - need) >= 0 AS whole, {listener} AS listener,
-		list({'start': start, 'bytes': bytes, 'need': need}) FILTER (bytes < need) AS parts
+	SELECT min(opened) AS opened, max(bytes) AS largest, max(need) AS need, {listener} AS listener, list(part) FILTER (part > 0) AS parts
 	FROM {sent} GROUP BY w
 ), judged AS (
 	SELECT make_timestamp(((opened >> {bits}) + {base}) * 1000) AS ts, opened & ((1::BIGINT << {bits}) - 1) AS place, listener, CASE
-		WHEN whole THEN 1
-		WHEN len(parts) = 1 THEN 0
-		WHEN list_reduce(list_sort(parts), lambda reach, part: {
-			'start': greatest(reach.start + reach.bytes, part.start + part.bytes), 'bytes': 0,
-			'need': reach.need - reach.bytes - CASE WHEN part.start IS NULL THEN part.bytes
-				ELSE greatest(0, part.start + part.bytes - greatest(part.start, reach.start + reach.bytes)) END
-		}).need > 0 THEN 0
-		WHEN list_max(parts).start IS NULL THEN 2
+		WHEN largest >= need THEN 1
+		WHEN largest * len(parts) < need THEN 0
+		WHEN list_reduce(list_sort(parts), ` + joinSQL + `) & {low} < need THEN 0
+		WHEN list_max(parts) >> 30 = {unknown} THEN 2
 		ELSE 1 END AS verdict
 	FROM windows
 )

@@ -25,7 +25,9 @@ const (
 )
 
 // defaultMinute is a minute of audio at --bitrate, with the header.
-func (p *podcast) defaultMinute() int64 { return int64(p.Bitrate)*1000/8*60 + int64(p.HeaderBytes) }
+func (p *podcast) defaultMinute() int64 {
+	return min(int64(p.Bitrate)*1000/8*60+int64(p.HeaderBytes), maxMinute)
+}
 
 // minutes finds how many bytes make a download of each episode that was requested in the range. It
 // returns a table (path, need) of those that differ from the default, or "" if there are none.
@@ -44,7 +46,7 @@ func (p *podcast) minutes(ctx context.Context) (string, error) {
 		switch {
 		case episode.Size > 0 && episode.Seconds > 0:
 			minute := int64(math.Ceil(float64(episode.Size) * 60 / max(episode.Seconds, 1)))
-			needs[path] = min(minute+int64(p.HeaderBytes), episode.Size)
+			needs[path] = min(minute+int64(p.HeaderBytes), episode.Size, maxMinute)
 			continue
 		case episode.Size > 0:
 			needs[path] = min(p.defaultMinute(), episode.Size)

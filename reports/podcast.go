@@ -153,8 +153,11 @@ func checkRule(request *Request) error {
 			return fmt.Errorf("--rule %s does not use --%s; choose the other rule, or leave it out", request.Rule, flag)
 		}
 	}
-	if request.Bitrate < 8 || request.Bitrate > 100_000 {
-		return fmt.Errorf("--bitrate: expected 8 to 100000 kbit/s, such as 128, found %d", request.Bitrate)
+	if request.Bitrate < 8 || request.Bitrate > 50_000 {
+		return fmt.Errorf("--bitrate: expected 8 to 50000 kbit/s, such as 128, found %d", request.Bitrate)
+	}
+	if request.HeaderBytes > 100<<20 {
+		return fmt.Errorf("--header-bytes: expected at most 100MiB, found %d bytes", request.HeaderBytes)
 	}
 	return nil
 }
