@@ -11,7 +11,9 @@ type span struct{ start, value, end int }
 func (e *Event) getNested(path string) (v Value) {
 	for i := 0; i < len(e.fields) && !v.Present(); i++ {
 		f := &e.fields[i]
-		if inner, ok := f.within(path); ok {
+		if f.kind == KindList {
+			v = f.item(path)
+		} else if inner, ok := f.within(path); ok {
 			eachMember(f.text, 0, inner, func(at span) bool {
 				v, _ = scanValue(nil, f.text, at.value) // outputs share the batch, so its memory is out of bounds
 				return false

@@ -1,12 +1,14 @@
 package filters
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
 	"earshot/event"
+	"earshot/internal/condition"
 	"earshot/internal/plugin"
 )
 
@@ -44,11 +46,18 @@ func (c *Chain) add(specs []Spec, env plugin.Env) error {
 			problems = append(problems, spec.Node.Place(err))
 			continue
 		}
+		if _, ok := filter.(Alternative); ok && spec.Common.If == nil {
+			problems = append(problems, spec.Node.Errorf("else and else_if need an if"))
+		}
 		if group, ok := filter.(Group); ok {
 			problems = append(problems, c.addGroup(group, spec.Common, env))
 			continue
 		}
 		problems = append(problems, spec.Node.Place(c.checkOrder(spec.Name, filter)))
+		if env.Offline && needsNetwork(filter) {
+			env.Log.Warn("left out a filter that needs the network", "filter", spec.Name)
+			continue
+		}
 		next := stage{filter: filter, common: spec.Common}
 		if _, ok := filter.(Ordered); ok {
 			next.turns = newTurns()
@@ -76,13 +85,39 @@ func (c *Chain) addGroup(group Group, common Common, env plugin.Env) error {
 	}
 	err := c.add(group.Specs(), env)
 	if common.decorates() {
-		closing := Common{AddFields: common.AddFields, AddTags: common.AddTags, RemoveFields: common.RemoveFields}
+		closing := common
+		closing.If, closing.OnFailure, closing.TagOnFailure = nil, "", nil
 		c.stages = append(c.stages, stage{filter: unfailed{}, common: closing})
 	}
-	if common.If != nil {
-		c.stages[entry].otherwise = len(c.stages)
+	if common.If == nil {
+		return err
+	}
+	c.stages[entry].otherwise = len(c.stages)
+	if alternative, ok := group.(Alternative); ok {
+		// Events that took the first branch meet a condition that never holds, and so jump the second.
+		jump := len(c.stages)
+		c.stages = append(c.stages, stage{filter: unfailed{}, common: Common{If: condition.Never()}})
+		err = errors.Join(err, c.add(alternative.ElseSpecs(), env))
+		c.stages[entry].otherwise, c.stages[jump].otherwise = jump+1, len(c.stages)
 	}
 	return err
+}
+
+func needsNetwork(filter Filter) bool {
+	_, asks := filter.(Preparer)
+	local, ok := filter.(Local)
+	return asks && (!ok || !local.Local())
+}
+
+// Probe tries the tables and services that the filters ask.
+func (c *Chain) Probe(ctx context.Context) error {
+	var problems []error
+	for _, s := range c.stages {
+		if prober, ok := s.filter.(plugin.Prober); ok {
+			problems = append(problems, prober.Probe(ctx))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 // unfailed succeeds for events that nothing has failed.

@@ -60,6 +60,16 @@ type Group interface {
 	Specs() []Spec
 }
 
+// Alternative is a Group with filters for the events that its condition turns away.
+type Alternative interface {
+	ElseSpecs() []Spec
+}
+
+// Local is a Preparer that may need nothing beyond this machine's files, and so can run under Env.Offline.
+type Local interface {
+	Local() bool
+}
+
 // DatasetNamer is a filter's or an input's Options that know which dataset its events belong to.
 type DatasetNamer interface {
 	Dataset() string
@@ -67,12 +77,14 @@ type DatasetNamer interface {
 
 // Common holds the options that every filter takes.
 type Common struct {
-	If           *condition.Condition                        `yaml:"if" doc:"Run the filter only on events for which this holds."`
-	AddFields    config.Pairs[event.Name, template.Template] `yaml:"add_fields" doc:"Fields to set when the filter succeeds. Values may hold %{field}."`
-	AddTags      []template.Template                         `yaml:"add_tags" doc:"Tags to add when the filter succeeds."`
-	RemoveFields []event.Name                                `yaml:"remove_fields" doc:"Fields to remove when the filter succeeds."`
-	OnFailure    string                                      `yaml:"on_failure" default:"tag" enum:"tag,ignore" doc:"Whether an event that the filter cannot parse is tagged and counted as failed, or passes unmarked."`
-	TagOnFailure []string                                    `yaml:"tag_on_failure" doc:"Tags for such an event, in place of the filter's own."`
+	If           *condition.Condition                          `yaml:"if" doc:"Run the filter only on events for which this holds."`
+	AddFields    config.Pairs[event.Name, template.Template]   `yaml:"add_fields" doc:"Fields to set when the filter succeeds. Values may hold %{field}."`
+	AppendFields config.Pairs[event.Name, []template.Template] `yaml:"append_fields" doc:"As add_fields, but a field that exists becomes a list with the value added, as with Logstash's add_field."`
+	AddTags      []template.Template                           `yaml:"add_tags" doc:"Tags to add when the filter succeeds."`
+	RemoveFields []event.Name                                  `yaml:"remove_fields" doc:"Fields to remove when the filter succeeds."`
+	RemoveTags   []template.Template                           `yaml:"remove_tags" doc:"Tags to remove when the filter succeeds."`
+	OnFailure    string                                        `yaml:"on_failure" default:"tag" enum:"tag,ignore" doc:"Whether an event that the filter cannot parse is tagged and counted as failed, or passes unmarked."`
+	TagOnFailure []string                                      `yaml:"tag_on_failure" doc:"Tags for such an event, in place of the filter's own."`
 }
 
 // Plugin declares a filter.

@@ -100,7 +100,9 @@ func (w *Worker) keepFailures(b *event.Batch) {
 	}
 }
 
-func (c *Common) decorates() bool { return len(c.AddFields)+len(c.AddTags)+len(c.RemoveFields) > 0 }
+func (c *Common) decorates() bool {
+	return len(c.AddFields)+len(c.AppendFields)+len(c.AddTags)+len(c.RemoveFields)+len(c.RemoveTags) > 0
+}
 
 func (c *Common) changesFailures() bool { return c.OnFailure == "ignore" || len(c.TagOnFailure) > 0 }
 
@@ -129,10 +131,18 @@ func (c *Common) decorate(e *event.Event) {
 	for _, field := range c.AddFields {
 		e.Set(field.Key, event.Text(field.Value.Fill(e)))
 	}
+	for _, field := range c.AppendFields {
+		for _, value := range field.Value {
+			e.Extend(field.Key, event.Text(value.Fill(e)))
+		}
+	}
 	for _, tag := range c.AddTags {
 		e.AddTag(tag.Fill(e))
 	}
 	for _, name := range c.RemoveFields {
 		e.Delete(name)
+	}
+	for _, tag := range c.RemoveTags {
+		e.RemoveTag(tag.Fill(e))
 	}
 }

@@ -65,8 +65,9 @@ type Poller interface {
 
 // Common holds the options that every input takes.
 type Common struct {
-	AddFields config.Pairs[event.Name, string] `yaml:"add_fields" doc:"Fields to set on every event, such as the host's name."`
-	AddTags   []string                         `yaml:"add_tags" doc:"Tags to add to every event."`
+	AddFields   config.Pairs[event.Name, string] `yaml:"add_fields" doc:"Fields to set on every event, such as the host's name."`
+	AddTags     []string                         `yaml:"add_tags" doc:"Tags to add to every event."`
+	OriginField event.Name                       `yaml:"origin_field" doc:"A field for where each event was read: its file's path, or its sender's address."`
 }
 
 // Decorate adds the fields and tags to a batch's events.
@@ -74,6 +75,11 @@ func (c *Common) Decorate(b *event.Batch) {
 	for _, field := range c.AddFields {
 		for _, e := range b.Events {
 			e.Set(field.Key, event.Text(field.Value))
+		}
+	}
+	if c.OriginField != 0 {
+		for _, e := range b.Events {
+			e.Set(c.OriginField, event.Text(b.Origin))
 		}
 	}
 	for _, tag := range c.AddTags {

@@ -185,6 +185,7 @@ func (e *Engine) Probe(ctx context.Context) error {
 				try("input "+s.name, prober)
 			}
 		}
+		try("filters", p.chain)
 		for _, l := range p.lanes {
 			if prober, ok := l.output.(plugin.Prober); ok {
 				try("output "+l.id, prober)

@@ -38,6 +38,9 @@ type Options struct {
 	PatternFiles      []config.Path                `yaml:"pattern_files" doc:"Logstash pattern files, or directories of them."`
 	BreakOnMatch      bool                         `yaml:"break_on_match" default:"true" doc:"Stop at the first pattern that matches. If false, each pattern that matches sets its fields."`
 	KeepEmptyCaptures bool                         `yaml:"keep_empty_captures" doc:"Set a field for a capture that matched no text."`
+	Append            bool                         `yaml:"append" doc:"As in Logstash, make a list of a field that exists and its capture, where otherwise the capture replaces it."`
+	Overwrite         []event.Name                 `yaml:"overwrite" doc:"With append, the fields that a capture still replaces."`
+	Required          bool                         `yaml:"required" doc:"Treat an event without the field as a failure."`
 }
 
 // Build implements filters.Options.
@@ -51,7 +54,7 @@ func (o *Options) build() (*filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &filter{field: o.Field, all: !o.BreakOnMatch, keepEmpty: o.KeepEmptyCaptures}
+	f := &filter{field: o.Field, all: !o.BreakOnMatch, keepEmpty: o.KeepEmptyCaptures, appends: o.Append, overwrite: o.Overwrite, required: o.Required}
 	var problems []error
 	if o.LogFormat != "" {
 		pattern, err := compileLogFormat(o.LogFormat)
@@ -85,6 +88,9 @@ type filter struct {
 	field          event.Name
 	rules          []rule
 	all, keepEmpty bool
+
+	appends, required bool
+	overwrite         []event.Name
 }
 
 // rule is a pattern and what to do with its captures.
@@ -127,6 +133,9 @@ func (f *filter) Fork() filters.Filter {
 func (f *filter) Apply(e *event.Event) bool {
 	text := e.GetText(f.field)
 	if text == "" && !e.Get(f.field).Present() {
+		if f.required {
+			e.Fail(FailureTag)
+		}
 		return false
 	}
 	matched := false
@@ -137,7 +146,12 @@ func (f *filter) Apply(e *event.Event) bool {
 			e.Fail(TimeoutTag)
 			return false
 		case match.Matched:
-			if f.setFields(e, r, text); !f.all {
+			if f.appends {
+				f.appendFields(e, r, text)
+			} else {
+				f.setFields(e, r, text)
+			}
+			if !f.all {
 				return true
 			}
 			matched = true
@@ -163,6 +177,18 @@ func (f *filter) setFields(e *event.Event, r *rule, text string) {
 			e.Set(t.Field, event.Text(value))
 		default:
 			e.Set(t.Field, t.Type.Value(value))
+		}
+	}
+}
+
+func (f *filter) appendFields(e *event.Event, r *rule, text string) {
+	for _, capture := range r.pattern.Captures {
+		switch value, ok := f.captured(r, capture.Group, text); {
+		case !ok:
+		case slices.Contains(f.overwrite, capture.Field):
+			e.Set(capture.Field, capture.Type.Value(value))
+		default:
+			e.Extend(capture.Field, capture.Type.Value(value))
 		}
 	}
 }

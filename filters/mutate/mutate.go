@@ -45,7 +45,6 @@ type Options struct {
 	Merge      config.Pairs[event.Name, event.Name]        `yaml:"merge" doc:"Lists to extend, and the fields whose values are added to them."`
 	Copy       config.Pairs[event.Name, event.Name]        `yaml:"copy" doc:"Fields, and the names to copy them to."`
 	Remove     []event.Name                                `yaml:"remove" doc:"Fields to remove."`
-	RemoveTags []template.Template                         `yaml:"remove_tags" doc:"Tags to remove."`
 }
 
 // step reports false if it failed.
@@ -76,7 +75,7 @@ func (o *Options) Build(plugin.Env) (filters.Filter, error) {
 		eachText(o.Uppercase, strings.ToUpper), eachText(o.Capitalize, capitalize),
 		eachText(o.Lowercase, strings.ToLower), eachText(o.Strip, strings.TrimSpace),
 		eachPair(o.Split, split), eachPair(o.Join, join), eachPair(o.Merge, merge), eachPair(o.Copy, copyTo),
-		each(o.Remove, (*event.Event).Delete), each(o.RemoveTags, removeTag),
+		each(o.Remove, (*event.Event).Delete),
 	)
 	return filter(steps), err
 }
@@ -226,20 +225,4 @@ func merge(e *event.Event, into, from event.Name) bool {
 	}
 	e.Replace(into, event.List(e.Keep(packed)))
 	return true
-}
-
-func removeTag(e *event.Event, tag template.Template) {
-	tags, unwanted := e.Get(event.Tags), tag.Fill(e)
-	if !tags.Has(unwanted) {
-		return
-	}
-	packed := e.Scratch()
-	for have := range tags.Items() {
-		if have != unwanted {
-			packed = event.AppendItem(packed, have)
-		}
-	}
-	if e.Delete(event.Tags); len(packed) > 0 {
-		e.Set(event.Tags, event.List(e.Keep(packed)))
-	}
 }

@@ -40,6 +40,9 @@ func Parse(text string) (*Condition, error) {
 	return &Condition{holds}, c.err
 }
 
+// Never returns a condition that holds for no event.
+func Never() *Condition { return &Condition{func(*event.Event) bool { return false }} }
+
 // UnmarshalText lets an option be a Condition.
 func (c *Condition) UnmarshalText(text []byte) error {
 	parsed, err := Parse(string(text))

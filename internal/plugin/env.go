@@ -22,6 +22,8 @@ type Env struct {
 	DefaultSource string
 	// Once asks inputs to read what there is now, and end.
 	Once bool
+	// Offline leaves out the filters that would use the network.
+	Offline bool
 	// Log is rate-limited by message, so keep messages constant and put details in attributes.
 	Log *slog.Logger
 	// Tables are the config's look-up tables.
