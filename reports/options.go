@@ -60,10 +60,15 @@ func (o Option) in(r *Request) reflect.Value {
 // Given reports whether an option was asked for, and is not just a default.
 func (r *Request) Given(flag string) bool { return slices.Contains(r.given, flag) }
 
-// AsDefaults returns r with nothing asked for, so that each report ignores what it has no use for.
-func (r Request) AsDefaults() Request {
-	r.given = nil
-	return r
+// Only returns a request that has some of r's options as its defaults, which a report ignores if it has no use for them.
+func (r Request) Only(flags []string) Request {
+	only := NewRequest()
+	for _, option := range Options() {
+		if slices.Contains(flags, option.Flag) {
+			option.in(&only).Set(option.in(&r))
+		}
+	}
+	return only
 }
 
 // give notes that an option was asked for, and drops its default. Copies of r are not changed.

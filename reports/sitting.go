@@ -78,3 +78,13 @@ func (r Request) Bounds(now time.Time) (start, end time.Time, err error) {
 	}
 	return j.Start, j.End, nil
 }
+
+// Expect names the dimensions that the next reports will group by.
+func (s *Sitting) Expect(...string) {}
+
+type maxBucketsKey struct{}
+
+// WithMaxBuckets returns a context in which a report with more than n periods or rows is refused.
+func WithMaxBuckets(ctx context.Context, n int) context.Context {
+	return context.WithValue(ctx, maxBucketsKey{}, n)
+}

@@ -88,3 +88,20 @@ func New(name string, w io.Writer, head Head) (Writer, error) {
 	}
 	return formats[name](w, head), nil
 }
+
+// File says what a format's output is called outside Earshot.
+type File struct{ Extension, MediaType string }
+
+// KindOfFile describes the output of the named format.
+func KindOfFile(name string) File {
+	switch name {
+	case "csv", "csv-raw":
+		return File{"csv", "text/csv; charset=utf-8"}
+	case "json":
+		return File{"json", "application/json"}
+	case "html":
+		return File{"html", "text/html; charset=utf-8"}
+	default:
+		return File{"txt", "text/plain; charset=utf-8"}
+	}
+}

@@ -16,6 +16,12 @@ type Backend interface {
 	String() string
 }
 
+// Estimator is a Backend on which Query.Estimate saves work.
+type Estimator interface {
+	Backend
+	Estimates()
+}
+
 // Source is a backend's part of a Session.
 type Source interface {
 	// Describe returns a dataset's fields and time extent, or a *MissingDatasetError.

@@ -39,6 +39,9 @@ func New(client *cluster.Client) query.Backend {
 
 func (b backend) String() string { return "the cluster at " + b.client.String() }
 
+// Estimates implements query.Estimator.
+func (backend) Estimates() {}
+
 func (b backend) Datasets(ctx context.Context) ([]string, error) {
 	catalog, err := b.client.Catalog(ctx, []string{b.client.Prefix + "-*"}, cluster.TimeField)
 	var datasets []string
