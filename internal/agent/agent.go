@@ -44,7 +44,7 @@ func (c *Config) build(log *slog.Logger, once bool) (*Agent, error) {
 	a := &Agent{Config: c, log: log, once: once}
 	var err error
 	a.Engine, err = pipelines.Build(c.Pipelines, c.Settings(log, once))
-	return a, errors.Join(err, a.addStatus())
+	return a, errors.Join(err, a.addStatus(), a.addDashboard())
 }
 
 // Run runs the pipelines and services until ctx ends or, if there are pipelines, they do.

@@ -13,6 +13,7 @@ import (
 	"earshot/internal/cli"
 	"earshot/internal/config"
 	"earshot/internal/configtest"
+	"earshot/internal/dashboard"
 	"earshot/internal/lookup"
 	"earshot/internal/plugin"
 	"earshot/pipelines"
@@ -20,15 +21,16 @@ import (
 
 // Config is the top level of a config file.
 type Config struct {
-	DataDir     config.Path       `yaml:"data_dir" default:"./earshot-data" doc:"Where checkpoints, spools and dead letters are kept. One agent uses it at a time."`
-	Pipelines   []pipelines.Spec  `yaml:"pipelines" doc:"The pipelines, which all run at once."`
-	Tables      lookup.Tables     `yaml:"tables" doc:"Look-up tables by name, for the lookup filter, channel lists and the names in reports."`
-	SpoolLimit  config.Size       `yaml:"spool_limit" default:"1GiB" doc:"The most disk that each lagging output's spool may take. A full spool makes its pipeline wait."`
-	GiveUpAfter config.Duration   `yaml:"give_up_after" default:"1m" doc:"How long --once, import and replay wait for an output that keeps failing. An agent waits for ever."`
-	Log         cli.LogOptions    `yaml:"log" doc:"The agent's own log, on stderr."`
-	Status      *StatusOptions    `yaml:"status" doc:"Serves /metrics, /healthz and /status. Off unless set."`
-	Report      ReportDefaults    `yaml:"report" doc:"Defaults for reports, and the backend that import, report, sql and serve use."`
-	Tests       []configtest.Case `yaml:"tests" doc:"Lines, and the fields that they must give, for earshot test. An agent ignores them."`
+	DataDir     config.Path        `yaml:"data_dir" default:"./earshot-data" doc:"Where checkpoints, spools and dead letters are kept. One agent uses it at a time."`
+	Pipelines   []pipelines.Spec   `yaml:"pipelines" doc:"The pipelines, which all run at once."`
+	Tables      lookup.Tables      `yaml:"tables" doc:"Look-up tables by name, for the lookup filter, channel lists and the names in reports."`
+	SpoolLimit  config.Size        `yaml:"spool_limit" default:"1GiB" doc:"The most disk that each lagging output's spool may take. A full spool makes its pipeline wait."`
+	GiveUpAfter config.Duration    `yaml:"give_up_after" default:"1m" doc:"How long --once, import and replay wait for an output that keeps failing. An agent waits for ever."`
+	Log         cli.LogOptions     `yaml:"log" doc:"The agent's own log, on stderr."`
+	Status      *StatusOptions     `yaml:"status" doc:"Serves /metrics, /healthz and /status. Off unless set."`
+	Dashboard   *dashboard.Options `yaml:"dashboard" doc:"Serves the dashboard and the JSON API from the agent. Off unless set. earshot serve reads it too."`
+	Report      ReportDefaults     `yaml:"report" doc:"Defaults for reports, and the backend that import, report, sql and serve use."`
+	Tests       []configtest.Case  `yaml:"tests" doc:"Lines, and the fields that they must give, for earshot test. An agent ignores them."`
 
 	node config.Node
 }

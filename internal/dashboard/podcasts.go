@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"earshot/reports/format"
+	"earshot/reports/html"
+	"earshot/reports/query"
+)
+
+// top bounds the groups of a panel: clients choose many of the values, so there is no end to them.
+const top = "top=50"
+
+func fillPodcasts(ctx context.Context, v *view) {
+	dimensions := []string{"show", "episode", "app", "device", "country"}
+	v.sitting.Expect(dimensions...)
+	by := map[string]answer{}
+	for _, dimension := range dimensions {
+		by[dimension] = v.ask(ctx, "downloads", "every=all", "by="+dimension, top)
+	}
+	stackedBy := "show"
+	if show, one := v.chosen("show"); one {
+		stackedBy, v.section.Title = "episode", format.Harmless(show)
+	}
+	unit, shown := query.Hour, v.span.until(v.now)
+	if v.span.days() > 2 {
+		unit, shown = v.span.every(120, query.Day, query.Week), v.span.until(v.tomorrow())
+	}
+	series := v.askAbout(ctx, shown, "downloads", "every="+string(unit), "by="+stackedBy, top)
+	v.timeline(frame{id: "downloads", title: fmt.Sprintf("Downloads per %s, by %s", unit, stackedBy), width: whole}, series, html.Columns, "downloads", stackedBy)
+	if chart := v.section.Panels[0].Chart; chart != nil {
+		chart.Rename(series.Titles())
+	}
+
+	v.ranking(frame{id: "shows", title: "Shows", width: third}, by["show"], "show", "downloads")
+	launches := v.ask(ctx, "episodes", "days=7", fmt.Sprint("top=", html.MaxSeries))
+	v.panel(frame{
+		id: "first-week", title: "Episodes in their first week", subtitle: "Downloads since launch, for the largest", width: twoThirds,
+		empty: "No episode is known to have come out in this range. Choose a longer one, or name the feeds under report.feed in the config.",
+	}, launches, func(p *html.Panel) {
+		p.Chart, p.Table = launches.Curves("day"), launches.Table(maxTableRows, "episode", "day", "downloads", "total")
+	})
+	v.ranking(frame{id: "apps", title: "Apps", width: third}, by["app"], "app", "downloads")
+	v.ranking(frame{id: "devices", title: "Devices", width: third}, by["device"], "device", "downloads")
+	v.ranking(frame{id: "countries", title: "Countries", width: third}, by["country"], "country", "downloads")
+	v.ranking(frame{id: "episodes", title: "Episodes", width: half}, by["episode"], "episode", "downloads")
+	funnel := v.ask(ctx, "downloads", "every=all", "explain")
+	v.funnel(funnel)
+
+	v.podcastTotals(ctx, funnel)
+	for _, dimension := range []string{"show", "episode"} {
+		if a := by[dimension]; a.hasFigures() && (dimension == "episode" || stackedBy == "show") {
+			name := a.Cell(a.Rows[0], dimension).String()
+			if title := a.value("title").String(); title != "" {
+				name = title
+			}
+			v.figure("Top "+dimension, a.value("downloads"), name, "Its downloads. "+a.Rule)
+		}
+	}
+}
+
+// podcastTotals adds the figures that are compared with the previous period.
+func (v *view) podcastTotals(ctx context.Context, downloads answer) {
+	listeners := v.ask(ctx, "podcast-audience", "every=all")
+	var downloadsBefore, listenersBefore answer
+	before, when, known := v.previous()
+	if known {
+		v.sitting.Expect()
+		downloadsBefore, listenersBefore = v.askAbout(ctx, before, "downloads", "every=all"), v.askAbout(ctx, before, "podcast-audience", "every=all")
+	}
+	v.compared("Downloads", "downloads", downloads, downloadsBefore, when)
+	v.compared("Listeners", "listeners", listeners, listenersBefore, when)
+}
+
+func (v *view) funnel(a answer) {
+	a.Data = a.Steps()
+	v.panel(frame{id: "funnel", title: "From requests to downloads", width: half}, a, func(p *html.Panel) {
+		// Steps that removed nothing are in the CSV.
+		a.Rows = slices.DeleteFunc(a.Rows, func(row []format.Cell) bool { return a.Cell(row, "removed") == format.IntegerCell(0) })
+		p.Table = a.Ranking(maxTableRows, "left")
+		for _, fields := range p.Table.Rows {
+			fields[0].Text = html.Capital(fields[0].Text)
+		}
+	})
+}

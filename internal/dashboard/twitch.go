@@ -1,0 +1,5 @@
+package dashboard
+
+import "context"
+
+func fillTwitch(context.Context, *view) {}
