@@ -33,7 +33,7 @@ func (r *Report) newJob(request Request, now time.Time) (*Job, error) {
 		request.By = r.fixedBy
 	}
 	j := &Job{Request: request, Now: now.In(request.Zone.Location()), report: r}
-	err := cmp.Or(format.Check(j.Format), j.checkNumbers(), j.parseRange(), j.parseEvery(), j.parseWhere(), j.checkBy())
+	err := cmp.Or(format.Check(j.Format), j.checkNumbers(), j.parseRange(), j.parseMoment(), j.parseEvery(), j.parseWhere(), j.checkBy())
 	if err == nil && r.Check != nil {
 		err = r.Check(&j.Request)
 	}

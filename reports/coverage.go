@@ -110,7 +110,7 @@ func (j *Job) noteCoverage(ctx context.Context) error {
 	if cut := j.stretches(func(p Period) bool { return p.cut }); cut != "" {
 		j.Note("Incomplete: the range covers only part of %s.", cut)
 	}
-	if j.First.IsZero() || j.calendar == nil && j.openStart && j.openEnd {
+	if j.First.IsZero() || j.report.Lookback > 0 || j.calendar == nil && j.openStart && j.openEnd {
 		return nil
 	}
 	return j.noteEnds(ctx)

@@ -29,6 +29,10 @@ type Report struct {
 	// Dimensions are what --by may name. With AnyField, so is every field of the dataset.
 	Dimensions []Dimension
 	AnyField   bool
+	// Ungrouped says that the Dimensions are for --where alone.
+	Ungrouped bool
+	// Lookback makes it a report on the moment --at. Its range is this much time before that, in place of --from and --to.
+	Lookback time.Duration
 	// Options names the flags that it takes besides the common ones, and those that Every and Dimensions imply.
 	Options []string
 	// Check, if set, refuses options that do not go together, before any data is read.
@@ -70,14 +74,16 @@ func Find(name string) (*Report, error) {
 // Takes reports whether the report has a use for an option.
 func (r *Report) Takes(flag string) bool {
 	switch flag {
-	case "from", "to", "range", "zone", "where", "format", "out":
+	case "from", "to", "range":
+		return r.Lookback == 0
+	case "zone", "where", "format", "out":
 		return true
 	case "top", "wide", "dataset":
 		return r.Compose == nil
 	case "every", "change", "moving-average":
 		return r.Every != ""
 	case "by":
-		return r.fixedBy == nil && (r.AnyField || len(r.Dimensions) > 0)
+		return r.fixedBy == nil && !r.Ungrouped && (r.AnyField || len(r.Dimensions) > 0)
 	default:
 		return slices.Contains(r.Options, flag)
 	}

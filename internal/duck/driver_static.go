@@ -2,7 +2,10 @@
 
 package duck
 
-import "database/sql/driver"
+import (
+	"database/sql"
+	"database/sql/driver"
+)
 
 // Available reports whether this build has DuckDB.
 const Available = false
@@ -12,5 +15,7 @@ func newConnector() (driver.Connector, error) { return nil, ErrUnavailable }
 func newAppender(driver.Conn, string) (appender, error) { return nil, ErrUnavailable }
 
 func describe(driver.Conn, string) ([]ResultColumn, error) { return nil, ErrUnavailable }
+
+func registerVisitor(*sql.Conn, string, *Row, func()) error { return ErrUnavailable }
 
 func mayBeDamage(error) bool { return false }

@@ -1,0 +1,3 @@
+package main
+
+import _ "earshot/reports/twitch" // its reports join the report command

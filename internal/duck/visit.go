@@ -1,0 +1,43 @@
+package duck
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+)
+
+var visitors atomic.Int64
+
+// Row is what Visit hands over. NULL is "" or 0, and the texts are overwritten after the call.
+type Row struct {
+	Texts   []string
+	Numbers []int64
+}
+
+// Visit passes some SQL expressions for each row of a relation to Go, one row at a time and in no
+// order. It is several times quicker than a query's rows, and holds no result in memory.
+// Unlike other methods, it may run beside another use of the session.
+func (s *Session) Visit(ctx context.Context, relation string, texts, numbers []string, visit func(*Row)) error {
+	conn, err := s.DB.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	name := fmt.Sprint("visit_", visitors.Add(1))
+	row := &Row{Texts: make([]string, len(texts)), Numbers: make([]int64, len(numbers))}
+	// The function stays registered, but must not keep what the caller gathered alive.
+	defer func() { visit = nil }()
+	if err := registerVisitor(conn, name, row, func() { visit(row) }); err != nil {
+		return err
+	}
+	var arguments []string
+	for _, text := range texts {
+		arguments = append(arguments, "("+text+")::VARCHAR")
+	}
+	for _, number := range numbers {
+		arguments = append(arguments, "("+number+")::BIGINT")
+	}
+	_, err = conn.ExecContext(ctx, fmt.Sprintf("SELECT count(%s(%s)) FROM %s", name, strings.Join(arguments, ", "), relation))
+	return err
+}

@@ -1,0 +1,223 @@
+package twitch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"earshot/internal/twitchevent"
+	"earshot/reports"
+	"earshot/reports/format"
+)
+
+const (
+	// longestStream is where Twitch cuts a broadcast, and so how far past the range a segment can end.
+	longestStream = 48 * time.Hour
+	millisPerHour = float64(time.Hour / time.Millisecond)
+
+	segmentRule = "Only live samples count, and those of one stream with the same viewers and game in one 10-minute interval are one, the earliest. " +
+		"A segment joins two consecutive samples of a stream, and belongs to the period and category of the first. " + channelRule
+)
+
+func init() {
+	named := []string{channel, game, tag}
+	register(reports.Report{
+		Name: "twitch-channels", Summary: "Each Twitch channel's median viewers, hours streamed and hours watched",
+		Example: `  earshot report twitch-channels --top 20 --change
+  earshot report twitch-channels --every week --where channel=ada --where game=Chess`,
+		Dataset: twitchevent.Streams, Every: "month", Dimensions: streamDimensions,
+	}, named, channelsReport)
+	register(reports.Report{
+		Name: "twitch-categories", Summary: "Each Twitch channel's top categories by hours streamed",
+		Example: `  earshot report twitch-categories --every all --top 3
+  earshot report twitch-categories --where channel=ada --change`,
+		Dataset: twitchevent.Streams, Every: "month", Dimensions: streamDimensions,
+	}, named, categoriesReport)
+}
+
+// figures are the sums of some samples and of the segments that begin at them.
+type figures struct {
+	viewers                []uint32
+	millis, viewerMillis2x float64
+}
+
+// tally has the figures of one owner, in the period from one time until another.
+type tally struct {
+	figures
+	from, until int64
+}
+
+type tallyKey struct {
+	period int
+	owner
+	game string
+}
+
+// open is a stream's latest sample so far. Its tally is nil if it does not count.
+type open struct {
+	at      int64
+	viewers uint32
+	tally   *tally
+}
+
+// ledger adds up parts in the order of time.
+type ledger struct {
+	job     *reports.Job
+	byGame  bool
+	roster  roster
+	tallies map[tallyKey]*tally
+	open    map[string]open
+	counted int
+}
+
+func (l *ledger) add(p *part) {
+	for i := range p.runs {
+		l.roster.see(p.runs[i].owner, p.runs[i].seen)
+	}
+	for _, stream := range p.streams {
+		id := p.runs[stream[0].run].streamID
+		last := l.open[id]
+		for _, s := range stream {
+			if last.tally != nil {
+				length := float64(s.at - last.at)
+				last.tally.millis += length
+				last.tally.viewerMillis2x += length * (float64(last.viewers) + float64(s.viewers))
+			}
+			if last = (open{s.at, s.viewers, l.tallyOf(&p.runs[s.run], s.at)}); last.tally == nil {
+				continue
+			}
+			if l.counted++; !l.byGame {
+				last.tally.viewers = append(last.tally.viewers, s.viewers)
+			}
+		}
+		l.open[id] = last
+	}
+}
+
+func (l *ledger) tallyOf(r *run, at int64) *tally {
+	if t := r.tally; t != nil && t.from <= at && at < t.until {
+		return t
+	}
+	key := tallyKey{period: l.job.PeriodAt(time.UnixMilli(at)), owner: r.owner}
+	if key.period < 0 || !r.chosen {
+		return nil
+	}
+	if l.byGame {
+		key.game = r.game
+	}
+	if r.tally = l.tallies[key]; r.tally == nil {
+		period := l.job.Periods[key.period]
+		r.tally = &tally{from: period.From.UnixMilli(), until: period.To.UnixMilli()}
+		l.tallies[key] = r.tally
+	}
+	return r.tally
+}
+
+// cell is a row of either report.
+type cell struct {
+	period        int
+	channel, game string
+}
+
+// addUp returns the figures of each period and channel and, if asked, game.
+func addUp(ctx context.Context, j *reports.Job, n names, byGame bool) (map[cell]*figures, error) {
+	l := &ledger{job: j, byGame: byGame, roster: roster{}, tallies: map[tallyKey]*tally{}, open: map[string]open{}}
+	from, to := j.Start.Truncate(sameSample), j.End.Add(longestStream)
+	var err error
+	if j.Chooses(channel) {
+		err = l.roster.readAll(ctx, j, n, liveSamples.Filter())
+	} else { // the samples themselves give the owners in between
+		err = cmp.Or(l.roster.read(ctx, j, time.Time{}, from, liveSamples.Filter()), l.roster.read(ctx, j, to, time.Time{}, liveSamples.Filter()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(j.Funnel(ctx, liveSamples), readParts(ctx, j, from, to, l.add)); err != nil {
+		return nil, err
+	}
+	j.Leave("repeats within a 10-minute interval", l.counted)
+	cells, channels := map[cell]*figures{}, l.roster.channels()
+	for key, t := range l.tallies {
+		c := cell{period: key.period, channel: channels[key.owner], game: n.of(game, key.game)}
+		if sum := cells[c]; sum == nil {
+			cells[c] = &t.figures
+		} else {
+			*sum = figures{append(sum.viewers, t.viewers...), sum.millis + t.millis, sum.viewerMillis2x + t.viewerMillis2x}
+		}
+	}
+	return cells, nil
+}
+
+func channelsReport(ctx context.Context, j *reports.Job, n names) error {
+	cells, err := addUp(ctx, j, n, false)
+	rows := make([][]format.Cell, 0, len(cells))
+	for c, f := range cells {
+		rows = append(rows, []format.Cell{
+			format.IntegerCell(int64(c.period)), format.TextCell(c.channel),
+			format.DecimalCell(median(f.viewers)), format.DecimalCell(f.millis / millisPerHour), format.DecimalCell(f.viewerMillis2x / 2 / millisPerHour),
+		})
+	}
+	j.Result.Rule = "The median of a channel's samples, the hours of its segments, and those hours times the mean of their two viewer counts. " + segmentRule
+	j.SeriesOf(rows, reports.Group(channel),
+		reports.Measure("median_viewers", format.Decimal), reports.Measure("hours_streamed", format.Decimal), reports.Measure("hours_watched", format.Decimal))
+	return err
+}
+
+func median(values []uint32) float64 {
+	slices.Sort(values)
+	return (float64(values[(len(values)-1)/2]) + float64(values[len(values)/2])) / 2
+}
+
+func categoriesReport(ctx context.Context, j *reports.Job, n names) error {
+	cells, err := addUp(ctx, j, n, true)
+	places := rankCategories(cells, j.Top)
+	var rows [][]format.Cell
+	for c, f := range cells {
+		if _, shown := places[cell{channel: c.channel, game: c.game}]; shown {
+			rows = append(rows, []format.Cell{format.IntegerCell(int64(c.period)), format.TextCell(c.channel), format.TextCell(c.game), format.DecimalCell(f.millis / millisPerHour)})
+		}
+	}
+	j.Result.Rule = "The hours of a channel's segments in each category; --top keeps each channel's largest. " + segmentRule
+	j.Top = 0
+	j.SeriesOf(rows, reports.Group(channel), reports.Group("category"), reports.Measure("hours_streamed", format.Decimal))
+	place := func(row []format.Cell) int { return places[cell{channel: row[1].String(), game: row[2].String()}] }
+	for rest := j.Result.Rows; len(rest) > 0; {
+		size := slices.IndexFunc(rest, func(row []format.Cell) bool { return row[0] != rest[0][0] })
+		if size < 0 {
+			size = len(rest)
+		}
+		slices.SortFunc(rest[:size], func(a, b []format.Cell) int { return place(a) - place(b) })
+		rest = rest[size:]
+	}
+	return err
+}
+
+// rankCategories orders the pairs of channel and game that are shown: the channels by their hours, and so each one's games.
+func rankCategories(cells map[cell]*figures, top int) map[cell]int {
+	ofPair, ofChannel := map[cell]float64{}, map[string]float64{}
+	for c, f := range cells {
+		if f.millis > 0 {
+			ofPair[cell{channel: c.channel, game: c.game}] += f.millis
+			ofChannel[c.channel] += f.millis
+		}
+	}
+	type ranked struct {
+		cell
+		ofChannel, own float64
+	}
+	pairs := make([]ranked, 0, len(ofPair))
+	for c, millis := range ofPair {
+		pairs = append(pairs, ranked{c, ofChannel[c.channel], millis})
+	}
+	slices.SortFunc(pairs, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(b.ofChannel, a.ofChannel), cmp.Compare(a.channel, b.channel), cmp.Compare(b.own, a.own), cmp.Compare(a.game, b.game))
+	})
+	places := map[cell]int{}
+	for i, pair := range pairs {
+		if top == 0 || i < top || pairs[i-top].channel != pair.channel {
+			places[pair.cell] = i
+		}
+	}
+	return places
+}

@@ -1,0 +1,121 @@
+// Package twitch holds the reports on Twitch's streams, channels and chat.
+package twitch
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"earshot/internal/lookup"
+	"earshot/internal/twitchevent"
+	"earshot/reports"
+	"earshot/reports/format"
+	"earshot/reports/query"
+)
+
+// The dimensions, which are also what a look-up table can give names to.
+const (
+	channel = "channel"
+	game    = "game"
+	tag     = "tag"
+	team    = "team"
+)
+
+const none = "(none)"
+
+var (
+	channelDimension = reports.Dimension{Name: channel, Field: channel, Optional: true}
+	streamDimensions = []reports.Dimension{
+		channelDimension,
+		{Name: game, Field: game, Optional: true},
+		{Name: tag, Field: "stream_tags", Optional: true},
+		{Name: "language", Field: "language", Optional: true},
+	}
+	liveSamples = reports.Tests{}.
+			Then("marks of sweeps that found nobody live", query.Exists("stream_id")).
+			Then("reruns and other samples that are not live", query.Or(query.Not(query.Exists("stream_type")), query.Equal("stream_type", twitchevent.Live)))
+)
+
+// names gives values the names that the config's look-up tables have for them, by dimension.
+type names map[string][]*lookup.Rows
+
+func (n names) of(dimension, value string) string {
+	if value == "" {
+		return none
+	}
+	for _, rows := range n[dimension] {
+		if rows.Find(value) != nil {
+			return rows.Label(value)
+		}
+	}
+	return value
+}
+
+// namesFor reads the tables for some dimensions, and lets --where take their names too.
+func namesFor(ctx context.Context, j *reports.Job, dimensions ...string) (names, error) {
+	n := names{}
+	for _, name := range slices.Sorted(maps.Keys(j.Tables)) {
+		table := j.Tables[name]
+		if !slices.Contains(dimensions, table.Spec.Names) {
+			continue
+		}
+		rows, err := table.Rows(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := table.Problem(); err != nil {
+			j.Note("The names are those that table %s had before: %v.", name, err)
+		}
+		n[table.Spec.Names] = append(n[table.Spec.Names], rows)
+	}
+	for _, dimension := range dimensions {
+		field := j.Dimension(dimension).Field
+		j.Allow(field, "game_id")
+		j.Match(dimension, func(own query.Filter, value string) query.Filter {
+			keys := n.keysOf(dimension, value)
+			if dimension == game {
+				own = query.Or(own, query.And(query.Not(query.Exists(game)), query.In("game_id", keys...)))
+			}
+			return query.Or(own, query.In(field, keys...))
+		})
+	}
+	return n, nil
+}
+
+// keysOf returns a value and all those that have it as their name.
+func (n names) keysOf(dimension, value string) []string {
+	keys := []string{value}
+	for _, rows := range n[dimension] {
+		for _, key := range rows.Keys() {
+			if rows.Label(key) == value {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// rename names a finished result's channels. Two channels with one name stay two.
+func (n names) rename(result *reports.Result) {
+	column := slices.IndexFunc(result.Columns, func(c format.Column) bool { return c.Name == channel })
+	for _, row := range result.Rows {
+		if column >= 0 {
+			row[column] = format.TextCell(n.of(channel, row[column].String()))
+		}
+	}
+}
+
+// register adds a report whose run gets the names, and whose result's channels are then named.
+func register(report reports.Report, named []string, run func(context.Context, *reports.Job, names) error) {
+	report.Ungrouped, report.Options = true, append(report.Options, "explain")
+	report.Run = func(ctx context.Context, j *reports.Job) error {
+		j.Allow("user_id", "stream_type")
+		n, err := namesFor(ctx, j, named...)
+		if err == nil {
+			err = run(ctx, j, n)
+		}
+		n.rename(&j.Result)
+		return err
+	}
+	reports.Register(report)
+}
