@@ -21,6 +21,7 @@ type Search struct {
 	Query          *Query          `json:"query,omitempty"`
 	Size           int             `json:"size"`
 	TrackTotalHits *bool           `json:"track_total_hits,omitempty"`
+	TerminateAfter int             `json:"terminate_after,omitempty"`
 	Aggs           map[string]Agg  `json:"aggs,omitempty"`
 	Sort           []string        `json:"sort,omitempty"`
 	StoredFields   string          `json:"stored_fields,omitempty"`

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
 )
 
 // FormatVersion is the version of the template and of the documents' layout.
@@ -34,10 +36,32 @@ var IntegerFields = []string{"response", "bytes", "range_start"}
 // ErrNewerFormat marks a template or an index that this release must not use.
 var ErrNewerFormat = errors.New("a newer release of Earshot made it; upgrade this one")
 
-// Every type is given by a dynamic template, so that a mapping lists only the fields that events have had.
-//
-//go:embed template.json
-var indexTemplate string
+var (
+	//go:embed template.json
+	indexTemplate []byte
+	// The nginx preset's fields are declared, with the types that they would get anyway:
+	// each field that an index has to learn holds up indexing for an update of the cluster's state.
+	//go:embed requests.json
+	requestFields []byte
+)
+
+const requests = "requests"
+
+// DeclaredFields lists the fields that a dataset's indices may map although no event has had them.
+func DeclaredFields(dataset string) (fields []string) {
+	if strings.HasPrefix(dataset+"-", requests+"-") {
+		for _, key := range gjson.GetBytes(requestFields, "@keys").Array() {
+			fields = append(fields, key.Str)
+		}
+	}
+	return fields
+}
+
+func withRequestFields(template []byte) json.RawMessage {
+	properties := gjson.GetBytes(template, "mappings.properties")
+	joined := gjson.Get("["+properties.Raw+","+string(requestFields)+"]", "@join").Raw
+	return slices.Concat(template[:properties.Index], []byte(joined), template[properties.Index+len(properties.Raw):])
+}
 
 // TextKey is a field's key in TextObject. It has no dots, so that `a` and `a.b` can both be there.
 func TextKey(field string) string {
@@ -62,8 +86,10 @@ type Template struct {
 // Template returns the template for indices whose names match a pattern.
 func (n Names) Template(pattern string) Template {
 	// A cluster refuses templates that overlap at one priority, so the longer pattern wins.
-	t := Template{Name: n.Prefix, Patterns: []string{n.Prefix + "-*"}, Priority: 200 + len(n.Prefix), Version: FormatVersion, Index: json.RawMessage(indexTemplate)}
-	if !strings.HasPrefix(pattern, n.Prefix+"-") {
+	t := Template{Name: n.Prefix, Patterns: []string{n.Prefix + "-*"}, Priority: 200 + len(n.Prefix), Version: FormatVersion, Index: indexTemplate}
+	if pattern == n.Pattern(requests) {
+		t.Name, t.Patterns, t.Priority, t.Index = n.Prefix+"-"+requests, []string{pattern}, t.Priority+len(requests), withRequestFields(indexTemplate)
+	} else if !strings.HasPrefix(pattern, n.Prefix+"-") {
 		// Other programs may write to such names too: stay below Elasticsearch's own templates, which have 100.
 		t.Name, t.Patterns, t.Priority = n.Prefix+"-for-"+strings.ReplaceAll(pattern, "*", "_"), []string{pattern}, min(len(pattern), 99)
 	}

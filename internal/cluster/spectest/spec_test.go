@@ -25,7 +25,7 @@ func TestSearchRoundTrips(t *testing.T) {
 		cluster.Query{Range: map[string]cluster.Range{"a": {GTE: "1", LTE: "2", LT: "3"}}},
 	)
 	roundTrip[search.Request](t, cluster.Body(cluster.Search{
-		Query: &where, Size: 10, TrackTotalHits: new(true), Sort: []string{"_doc"}, StoredFields: "_none_",
+		Query: &where, Size: 10, TerminateAfter: 1, TrackTotalHits: new(true), Sort: []string{"_doc"}, StoredFields: "_none_",
 		DocValueFields: []cluster.DocValueField{{Field: cluster.TimeField, Format: "epoch_millis"}},
 		Aggs: map[string]cluster.Agg{"page": {
 			Composite: &cluster.Composite{Size: 5, After: json.RawMessage(`{"0":1}`), Sources: []map[string]cluster.Source{

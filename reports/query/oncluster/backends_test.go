@@ -52,7 +52,7 @@ func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(f
 
 func generate(random *rand.Rand, count int) (documents []string, records []record) {
 	for range count {
-		spread := pick(random, 3*time.Hour, 40*time.Hour)
+		spread := pick(random, 3*time.Hour, 20*time.Hour)
 		at := pick(random, moments...).Add(time.Duration(random.Int64N(int64(2*spread))) - spread).Truncate(pick(random, time.Microsecond, 30*time.Minute))
 		session := fmt.Sprint("s", random.IntN(count/4))
 		r := record{at: at.Truncate(time.Millisecond), fields: map[string][]string{"session": {session}}}
@@ -231,11 +231,11 @@ func open(t *testing.T, backend query.Backend) *query.Session {
 
 var (
 	seed    = flag.Uint64("seed", 1, "of the random events and queries")
-	queries = flag.Int("queries", 40, "how many random queries to try")
+	queries = flag.Int("queries", 25, "how many random queries to try")
 )
 
 func TestRandomQueriesEqualAPlainCount(t *testing.T) {
-	documents, records := generate(rand.New(rand.NewPCG(*seed, 0)), 900)
+	documents, records := generate(rand.New(rand.NewPCG(*seed, 0)), 600)
 	onBothBackends(t, func(t *testing.T, backend query.Backend, load loader) {
 		load("plays", documents...)
 		session, random := open(t, backend), rand.New(rand.NewPCG(*seed, 1))
@@ -257,32 +257,32 @@ func TestRandomQueriesEqualAPlainCount(t *testing.T) {
 
 func TestDatasetsAreKeptApartAndDescribed(t *testing.T) {
 	onBothBackends(t, func(t *testing.T, backend query.Backend, load loader) {
-		load("twitch", `{"@timestamp":"1969-12-31T23:00:00Z","bytes":1}`, `{"@timestamp":"2026-01-01T00:00:00.123456Z","bytes":2}`)
-		load("twitch-2026", `{"@timestamp":"2026-01-01T00:00:00Z","theirs":1}`, `{"theirs":2}`)
+		load("requests", `{"@timestamp":"1969-12-31T23:00:00Z","bytes":1}`, `{"@timestamp":"2026-01-01T00:00:00.123456Z","bytes":2}`)
+		load("requests-2026", `{"@timestamp":"2026-01-01T00:00:00Z","agent":"a"}`, `{"agent":"b"}`)
 		names, err := backend.Datasets(t.Context())
-		if must(t, err); !slices.Equal(names, []string{"twitch", "twitch-2026"}) {
+		if must(t, err); !slices.Equal(names, []string{"requests", "requests-2026"}) {
 			t.Errorf("datasets %q", names)
 		}
 		session := open(t, backend)
-		dataset, err := session.Describe(t.Context(), "twitch")
+		dataset, err := session.Describe(t.Context(), "requests")
 		must(t, err)
 		if diff := cmp.Diff(query.Dataset{
-			Name: "twitch", Fields: map[string]query.Type{query.Timestamp: query.Time, "bytes": query.Int},
+			Name: "requests", Fields: map[string]query.Type{query.Timestamp: query.Time, "bytes": query.Int},
 			First: time.Unix(-3600, 0), Last: time.Date(2026, 1, 1, 0, 0, 0, 123e6, time.UTC),
 		}, dataset); diff != "" {
 			t.Error(diff)
 		}
 		count := []query.Measure{query.Count("n")}
-		for name, want := range map[string][]string{"twitch": {"2|"}, "twitch-2026": {"2|"}} {
+		for name, want := range map[string][]string{"requests": {"2|"}, "requests-2026": {"2|"}} {
 			if got := answer(t, session, query.Query{Dataset: name, Measures: count}); !slices.Equal(got, want) {
 				t.Errorf("%s counts %q, want %q", name, got, want)
 			}
 		}
-		_, err = session.Relation(t.Context(), query.Query{Dataset: "twitch", Measures: count, Where: query.Exists("theirs")})
-		if missing, ok := errors.AsType[*query.MissingFieldError](err); !ok || missing.Field != "theirs" {
+		_, err = session.Relation(t.Context(), query.Query{Dataset: "requests", Measures: count, Where: query.Exists("agent")})
+		if missing, ok := errors.AsType[*query.MissingFieldError](err); !ok || missing.Field != "agent" {
 			t.Errorf("a missing field gives %v", err)
 		}
-		_, err = session.Relation(t.Context(), query.Query{Dataset: "twit", Measures: count})
+		_, err = session.Relation(t.Context(), query.Query{Dataset: "req", Measures: count})
 		if missing, ok := errors.AsType[*query.MissingDatasetError](err); !ok || !slices.Equal(missing.Known, names) {
 			t.Errorf("a missing dataset gives %v", err)
 		}

@@ -52,11 +52,15 @@ func (p *plan) filter(ctx context.Context, f query.Filter) (_ cluster.Query, err
 }
 
 func anyOf(values []string, test func(string) cluster.Query) cluster.Query {
+	return cluster.Any(queriesOf(values, test)...)
+}
+
+func queriesOf(values []string, test func(string) cluster.Query) []cluster.Query {
 	queries := make([]cluster.Query, len(values))
 	for i, value := range values {
 		queries[i] = test(value)
 	}
-	return cluster.Any(queries...)
+	return queries
 }
 
 func (f field) among(values []string) cluster.Query {

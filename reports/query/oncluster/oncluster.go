@@ -5,6 +5,7 @@ package oncluster
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -123,11 +124,46 @@ func (s *source) survey(ctx context.Context, d *dataset) error {
 	}
 	d.First, d.Last = timeOf(reply.Get("aggregations.first.value")), timeOf(reply.Get("aggregations.last.value"))
 	catalog, err := s.client.Catalog(ctx, d.expression, "*")
+	if err != nil {
+		return err
+	}
 	d.fields = fieldsOf(catalog)
+	unused, err := s.unusedFields(ctx, d)
 	for name, f := range d.fields {
-		d.Fields[name] = f.queryType()
+		if slices.Contains(unused, name) && f.aside == "" {
+			delete(d.fields, name)
+		} else {
+			d.Fields[name] = f.queryType()
+		}
 	}
 	return err
+}
+
+// unusedFields returns the declared fields that no event has. Each search stops
+// at a few events of each index, which rule out at least one more field.
+func (s *source) unusedFields(ctx context.Context, d *dataset) ([]string, error) {
+	unused := cluster.DeclaredFields(d.Name)
+	for len(unused) > 0 {
+		tests := queriesOf(unused, cluster.Exists)
+		reply, err := s.client.Search(ctx, d.expression, cluster.Search{
+			Query: new(cluster.Any(tests...)), TerminateAfter: 200,
+			Aggs: map[string]cluster.Agg{"fields": {Filters: &cluster.Filters{Filters: tests}}},
+		})
+		if err != nil {
+			return nil, err
+		}
+		var rest []string
+		for i, name := range unused {
+			if reply.Get("aggregations.fields.buckets."+strconv.Itoa(i)+".doc_count").Int() == 0 {
+				rest = append(rest, name)
+			}
+		}
+		if len(rest) == len(unused) {
+			break
+		}
+		unused = rest
+	}
+	return unused, nil
 }
 
 func (s *source) Relation(ctx context.Context, q query.Query) (string, error) {
