@@ -83,7 +83,7 @@ func affordable(files []File) int {
 		if f.Period.Span == Day {
 			held += min(f.Memory, groupBytes)
 		} else {
-			held, limit = held+f.Memory, 2*chunkBytes // read whole, to be shared out anew
+			held, limit = held+f.Memory, chunkBytes*5/4 // read whole, to be shared out anew
 		}
 		if i >= 2 && (held > limit || i == mergeFiles) {
 			return i

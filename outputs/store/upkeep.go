@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -120,7 +120,7 @@ func (u *upkeep) stop() {
 		ctx, cancel = context.WithTimeout(ctx, lastRound)
 		defer cancel()
 	}
-	runtime.GC() // the writer's memory is free, and merging should reuse it rather than add to it
+	debug.FreeOSMemory() // the writer's memory is free, and merging should reuse it rather than add to it
 	u.expired = time.Time{}
 	u.round(ctx, store.Compaction{Goal: store.Imported})
 }

@@ -14,8 +14,7 @@ type Column struct {
 	codes []uint32
 	dictionary
 	staged []stagedText
-	// prefetched is never read: it keeps the compiler from dropping settleLarge's reads.
-	prefetched uint32
+	likely []uint32
 	// Other columns have numbers, and a 1 in present for each that counts.
 	numbers []int64
 	present []uint8
@@ -79,21 +78,17 @@ func (c *Column) settleSmall() {
 	}
 }
 
-// settleLarge first reads what each look-up will, in loops whose reads do not wait
-// for each other, so that their cache misses overlap.
+// settleLarge takes each step for all the texts in turn, so that the cache misses of their look-ups overlap.
 func (c *Column) settleLarge() {
 	for i := range c.staged {
 		c.staged[i].hash = hashOf(c.staged[i].text)
 	}
-	mask, read := uint32(len(c.slots)-1), uint32(0)
-	for _, s := range c.staged {
-		read += uint32(c.slots[s.hash&mask])
+	mask := uint32(len(c.slots) - 1)
+	c.likely = resized(c.likely, len(c.staged))
+	for i, s := range c.staged {
+		c.likely[i] = uint32(c.slots[s.hash&mask])
 	}
-	for _, s := range c.staged {
-		end := c.ends[max(uint32(c.slots[s.hash&mask]), 1)-1]
-		read += uint32(c.data[max(end, 1)-1])
-	}
-	c.prefetched = read
+	c.prefetch(c.likely)
 	for _, s := range c.staged {
 		c.codes[s.row] = c.admit(s.text, s.hash)
 	}

@@ -37,6 +37,7 @@ func appendWholeByteDeltas(dst []byte, numbers []int64) []byte {
 func (e *Encoder) encodeShared(d *dictionary) []byte {
 	shared, own := resized(e.numbers, len(e.codes)), resized(e.distinct, len(e.codes))
 	e.whole = e.whole[:0]
+	d.prefetch(e.codes)
 	previous, previousCode := "", uint32(0)
 	for i, code := range e.codes {
 		text, common := previous, len(previous)

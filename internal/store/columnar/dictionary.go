@@ -14,6 +14,8 @@ type dictionary struct {
 	ends []uint32
 	// slots is an open hash table of hash<<32 | code. It knows only what insert added.
 	slots []uint64
+	// prefetched is never read: it keeps the compiler from dropping prefetch's reads.
+	prefetched byte
 }
 
 func (d *dictionary) entry(code uint32) string {
@@ -97,4 +99,13 @@ func (d *dictionary) lengthOf(codes []uint32) (total int) {
 		total += len(d.entry(code))
 	}
 	return total
+}
+
+// prefetch reads a byte of each entry, in a loop whose cache misses overlap, ahead of one whose misses would not.
+func (d *dictionary) prefetch(codes []uint32) {
+	read := byte(0)
+	for _, code := range codes {
+		read += d.data[max(d.ends[max(code, 1)-1], 1)-1]
+	}
+	d.prefetched = read
 }

@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -101,24 +102,39 @@ func (e *Encoder) gather(c *Column, t Type, rows []int32) int {
 		e.gatherLists(c, rows)
 		count = len(e.codes)
 	case t.Textual():
-		codes := resized(e.codes, len(rows))
-		for i, row := range rows {
-			code := c.codes[row]
-			present := min(code, 1)
-			codes[count], e.definitions[i] = code, uint8(present)
-			count += int(present)
+		e.codes = pick(e.codes, c.codes, rows)
+		for i, code := range e.codes {
+			e.definitions[i] = uint8(min(code, 1))
 		}
-		e.codes = codes[:count]
+		e.codes = keepPresent(e.codes, e.definitions)
+		count = len(e.codes)
 	default:
-		numbers := resized(e.numbers, len(rows))
-		for i, row := range rows {
-			present := c.present[row]
-			numbers[count], e.definitions[i] = c.numbers[row], present
-			count += int(present)
-		}
-		e.numbers = numbers[:count]
+		e.definitions = pick(e.definitions, c.present, rows)
+		e.numbers = keepPresent(pick(e.numbers, c.numbers, rows), e.definitions)
+		count = len(e.numbers)
 	}
 	return count
+}
+
+// pick does nothing else, so that many of its scattered reads are under way at once.
+func pick[T any](dst, values []T, rows []int32) []T {
+	dst = resized(dst, len(rows))
+	for i, row := range rows {
+		dst[i] = values[row]
+	}
+	return dst
+}
+
+func keepPresent[T any](values []T, present []uint8) []T {
+	if bytes.IndexByte(present, 0) < 0 {
+		return values
+	}
+	count := 0
+	for i, value := range values {
+		values[count] = value
+		count += int(present[i])
+	}
+	return values[:count]
 }
 
 func (e *Encoder) gatherLists(c *Column, rows []int32) {
@@ -209,14 +225,14 @@ func (e *Encoder) encodeText(d *dictionary) {
 func (e *Encoder) indexText(d *dictionary) (runs int) {
 	e.indexOf, e.indexes = resized(e.indexOf, max(len(e.indexOf), len(d.ends)+1)), resized(e.indexes, len(e.codes))
 	e.entries = e.entries[:0]
-	previous := uint32(0)
+	indexOf, indexes, previous := e.indexOf, e.indexes, uint32(0)
 	for i, code := range e.codes {
-		if e.indexOf[code] == 0 {
+		if indexOf[code] == 0 {
 			e.entries = append(e.entries, code)
-			e.indexOf[code] = int32(len(e.entries))
+			indexOf[code] = int32(len(e.entries))
 		}
 		runs += int(min(code^previous, 1))
-		e.indexes[i], previous = e.indexOf[code]-1, code
+		indexes[i], previous = indexOf[code]-1, code
 	}
 	for _, code := range e.entries {
 		e.indexOf[code] = 0

@@ -10,7 +10,7 @@ import (
 )
 
 // sampleValues are enough to choose an encoding by.
-const sampleValues = 2048
+const sampleValues = 1025
 
 func (e *Encoder) encodeNumbers(t Type) {
 	switch t.physical() {
@@ -79,10 +79,12 @@ func (e *Encoder) wholeByteDeltas(numbers []int64) []byte {
 // bestForSample also returns the size that the sample promises for the whole column.
 func (e *Encoder) bestForSample(candidates []numberEncoding) (best numberEncoding, promised int) {
 	size := min(len(e.numbers), sampleValues)
-	sample, least := e.numbers[(len(e.numbers)-size)/2:][:size], math.MaxInt
+	sample, least, leastCost := e.numbers[(len(e.numbers)-size)/2:][:size], 0, math.MaxInt
 	for _, encoding := range candidates {
-		if e.compress(&e.trial.data, encoding.encode(e, sample)); len(e.trial.data.compressed) < least {
-			best, least = encoding, len(e.trial.data.compressed)
+		e.compress(&e.trial.data, encoding.encode(e, sample))
+		// Each byte that zstd must go through takes time, so it counts a little too.
+		if cost := len(e.trial.data.compressed) + e.trial.data.size/16; cost < leastCost {
+			best, least, leastCost = encoding, len(e.trial.data.compressed), cost
 		}
 	}
 	return best, least * len(e.numbers) / size
