@@ -67,8 +67,10 @@ func (t *Table) Resize(rows int) {
 
 // Reset drops all rows and columns, and keeps their memory for the next.
 func (t *Table) Reset() {
-	clear(t.spare)
-	t.rows, t.columns, t.spare = 0, t.spare[:0], t.columns
+	if t.rows = 0; len(t.columns) > 0 {
+		clear(t.spare)
+		t.columns, t.spare = t.spare[:0], t.columns
+	}
 }
 
 // Bytes is about the memory that the rows need.
