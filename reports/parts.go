@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,8 +15,8 @@ import (
 // Small hash tables stay in the processor's cache, and memory does not grow with the range.
 var partEvents int64 = 250_000
 
-// partsAtOnce keeps the cores busy while a part starts or ends.
-const partsAtOnce = 2
+// maxPartsAtOnce bounds the memory that parts take.
+const maxPartsAtOnce = 4
 
 // partition divides a time, at the starts of periods, into parts of about partEvents. It returns the bounds.
 func (j *Job) partition(from, to time.Time, periods *query.Period) []time.Time {
@@ -35,7 +36,12 @@ func (j *Job) partition(from, to time.Time, periods *query.Period) []time.Time {
 func (j *Job) keepParts(ctx context.Context, bounds []time.Time, step func(from, to time.Time) (string, error)) (string, error) {
 	var table string
 	var running errgroup.Group
-	running.SetLimit(partsAtOnce)
+	cores := runtime.GOMAXPROCS(0)
+	running.SetLimit(min(cores, maxPartsAtOnce))
+	// A core to each part spares DuckDB from merging the hash tables of several. A session that is locked against that is only slower.
+	if cores <= maxPartsAtOnce && len(bounds) > 2*cores && j.exec(ctx, "SET threads = 1") == nil {
+		defer j.exec(ctx, "RESET threads") //nolint:errcheck // it fails only once ctx has ended
+	}
 	for i, to := range bounds[1:] {
 		text, err := step(bounds[i], to)
 		if err == nil && i == 0 {
