@@ -123,6 +123,7 @@ func TestWhatAMinuteIs(t *testing.T) {
 		part(5, when, "-", 500_000), part(5, when, "bytes=9223372036854775807-", 500_000),
 		part(6, when, "bytes=8000000000-", 500_000), part(6, when, "bytes=8000000000-", 500_000)))
 	wantNotes(t, b.Expect(t, "downloads", "period,downloads", "2026-10-05,2"), "960,000 bytes (128 kbit/s)", "Range was not logged: 1")
+	wantNotes(t, b.Run(t, "downloads --exclude-ip", reporttest.WriteFile(t, "")), "excludes nothing")
 	b.Expect(t, "downloads --where episode=/a.mp3 --bitrate 64", "period,downloads", "2026-10-05,3")
 	b.Expect(t, "downloads --where episode=/a.mp3 --header-bytes 20000 --feed "+feed, "period,downloads", "2026-10-05,2")
 	wantNotes(t, b.Expect(t, "downloads --by show,episode --feed "+feed,

@@ -185,7 +185,7 @@ func (p *podcast) launches(ctx context.Context) (map[string]time.Time, error) {
 	if err != nil {
 		return nil, err
 	}
-	launches, unknown, early := map[string]time.Time{}, 0, 0
+	launches, unknown, early, guessed := map[string]time.Time{}, 0, 0, 0
 	err = p.Each(ctx, "SELECT path, earliest FROM "+relation+" WHERE chosen > 0", func(rows *sql.Rows) error {
 		var path string
 		var first time.Time
@@ -199,12 +199,16 @@ func (p *podcast) launches(ctx context.Context) (map[string]time.Time, error) {
 			unknown++
 		default:
 			launches[path] = first
+			guessed++
 		}
 		return err
 	})
 	if unknown > 0 {
 		p.Note("Episodes that were already being fetched when the data begins have no known launch, and are left out: %d. "+
 			"Give --feed for their publication times.", unknown)
+	}
+	if guessed > 0 && len(p.Feed) > 0 {
+		p.Note("Episodes for which the feeds give no readable publication time, so that they start at their first request: %d.", guessed)
 	}
 	if early > 0 {
 		p.Note("Episodes that were published before the data begins, and lack the downloads of that time: %d.", early)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"net/netip"
 
 	"earshot/internal/addresses"
 	"earshot/internal/cli"
@@ -94,12 +95,18 @@ func (j *Job) excludedAddresses() (query.Filter, error) {
 	if len(j.ExcludeIP) == 0 {
 		return marked, nil
 	}
-	list, err := addresses.Parse(texts(j.ExcludeIP), "")
-	if err != nil {
-		return marked, cli.Usage(fmt.Errorf("--exclude-ip: %w", err))
+	var networks []netip.Prefix
+	for _, entry := range texts(j.ExcludeIP) {
+		list, err := addresses.Parse([]string{entry}, "")
+		if err != nil {
+			return marked, cli.Usage(fmt.Errorf("--exclude-ip: %w", err))
+		}
+		if networks = append(networks, list.Prefixes()...); list.Empty() {
+			j.Note("--exclude-ip %s holds no addresses, so it excludes nothing.", entry)
+		}
 	}
-	err = j.Need("clientip", "where addresses are dropped, exclude them in the pipeline, before anonymize")
-	return query.Or(marked, query.InNetworks("clientip", list.Prefixes()...)), err
+	err := j.Need("clientip", "where addresses are dropped, exclude them in the pipeline, before anonymize")
+	return query.Or(marked, query.InNetworks("clientip", networks...)), err
 }
 
 func texts[T ~string](items []T) []string {

@@ -47,7 +47,7 @@ type live struct {
 
 func icecast() query.Filter { return query.Equal("listen_source", "icecast") }
 
-func newLive(ctx context.Context, j *Job) (l *live, err error) {
+func newLive(j *Job) (l *live, err error) {
 	l = &live{Job: j}
 	j.Allow("listen_source", "type", "verb", "stream", "bot", "agent", "session_id")
 	if err := j.Need("duration", "import the logs with the icecast, streammachine or hls preset"); err != nil {
@@ -191,7 +191,7 @@ func init() {
 }
 
 func listeners(ctx context.Context, j *Job) error {
-	l, err := newLive(ctx, j)
+	l, err := newLive(j)
 	if err != nil {
 		return err
 	}

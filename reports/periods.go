@@ -65,15 +65,15 @@ func (j *Job) divide() error {
 		layout = time.RFC3339
 	}
 	j.Periods = nil
-	for start, end := whole.Start(j.Start), j.Start; start.Before(j.End); start = end {
+	for start := whole.Start(j.Start); start.Before(j.End); {
 		if len(j.Periods) == MaxPeriods {
 			return usagef("%s to %s has over %d periods of --every %s; narrow it with --from and --to, or choose longer periods",
 				j.Moment(j.Start), j.Moment(j.End), MaxPeriods, j.Every)
 		}
-		end = whole.Next(start)
+		end := whole.Next(start)
 		period := Period{Label: start.Format(layout), Start: start, From: later(start, j.Start), To: earlier(end, j.End)}
 		period.cut = period.To.Sub(period.From) < end.Sub(start)
-		j.Periods = append(j.Periods, period)
+		j.Periods, start = append(j.Periods, period), end
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ SELECT period, {by} sum(seconds) / 3600 AS tlh, sum(seconds) / max(length), coun
 FROM {shares} GROUP BY ALL`
 
 func audience(ctx context.Context, j *Job) error {
-	l, err := newLive(ctx, j)
+	l, err := newLive(j)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ FROM (SELECT {period} AS period, * FROM (SELECT epoch_ms(start) AS ts, * FROM {l
 GROUP BY ALL`
 
 func sessionLengths(ctx context.Context, j *Job) error {
-	l, err := newLive(ctx, j)
+	l, err := newLive(j)
 	if err != nil {
 		return err
 	}

@@ -98,7 +98,8 @@ func read(ctx context.Context, source string) (*gofeed.Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := gofeed.NewParser().ParseString(string(declaresUTF16().ReplaceAll(text, nil)))
+	// A date that was pasted from a web page has no-break spaces.
+	parsed, err := gofeed.NewParser().ParseString(strings.ReplaceAll(declaresUTF16().ReplaceAllString(string(text), ""), "\u00a0", " "))
 	if err != nil {
 		return nil, fmt.Errorf("expected an RSS or Atom feed: %w", err)
 	}

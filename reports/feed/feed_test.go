@@ -71,6 +71,7 @@ func TestSpellings(t *testing.T) {
 	}
 	for _, text := range []string{
 		"Mon, 05 Oct 2026 17:00:00 GMT", "Mon, 05 Oct 2026 10:00:00 PDT", "Mon, 5 Oct 2026 13:00:00 -0400", "2026-10-05T17:00:00Z", "2026-10-05 19:00:00",
+		"Mon,\u00a005 Oct 2026 17:00:00 GMT",
 	} {
 		if got := load(t, rss(`<pubDate>`+text+`</pubDate><enclosure url="/a"/>`))["/a"].Published; got.UTC().Format(time.DateTime) != "2026-10-05 17:00:00" {
 			t.Errorf("the time %q gave %v", text, got)
