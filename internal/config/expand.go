@@ -1,10 +1,14 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"strings"
 )
+
+// ErrUnset is the fault of a variable that has neither a value nor a default.
+var ErrUnset = errors.New("is not set")
 
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_.]*)(?::([^}]*))?\}`)
 
@@ -27,7 +31,7 @@ func (n Node) Text() (string, error) {
 			return value
 		}
 		if !hasFallback {
-			err = n.Errorf("%s is not set; set it in the environment or with --set, or write ${%s:default}", name, name)
+			err = n.Errorf("%s %w; set it in the environment or with --set, or write ${%s:default}", name, ErrUnset, name)
 		}
 		return fallback
 	})
