@@ -14,6 +14,7 @@ import (
 	"earshot/event"
 	"earshot/inputs"
 	"earshot/internal/kafka"
+	"earshot/internal/listener"
 	"earshot/internal/wire"
 )
 
@@ -32,6 +33,8 @@ type consumer struct {
 	client *kgo.Client
 	// ends is set under --once.
 	ends *ends
+	// handOvers are the waits for the sink that rebalances begin.
+	handOvers listener.Work
 
 	mu    sync.Mutex
 	owned map[partition]bool
@@ -50,6 +53,7 @@ func (in *input) Run(ctx context.Context, sink inputs.Sink) (err error) {
 		return err
 	}
 	defer c.leave(ctx)
+	defer c.handOvers.Finish()
 	for done := false; !done && err == nil && ctx.Err() == nil; {
 		done, err = c.poll(ctx)
 	}
@@ -201,8 +205,11 @@ func (c *consumer) revoked(ctx context.Context, client *kgo.Client, partitions m
 	if len(partitions) == 0 {
 		return
 	}
-	delivered := make(chan error, 1)
-	go func() { delivered <- c.sink.Wait() }()
+	delivered := make(chan struct{})
+	go func() {
+		defer close(delivered)
+		c.handOvers.Do(func() { _ = c.sink.Wait() }) // on failure there is just less to commit
+	}()
 	select {
 	case <-delivered:
 	case <-time.After(handOverWait):

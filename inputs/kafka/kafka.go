@@ -17,7 +17,7 @@ import (
 
 const (
 	commitEvery = time.Second
-	fetchBytes  = 4 << 20
+	fetchBytes  = 1 << 20 // compressed; its records take some twenty times that
 )
 
 func init() {

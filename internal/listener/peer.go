@@ -3,6 +3,7 @@ package listener
 import (
 	"context"
 	"net"
+	"sync"
 	"time"
 )
 
@@ -59,8 +60,26 @@ func (r *Reader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Host returns the host part of a peer's address.
-func Host(address string) string {
-	host, _, _ := net.SplitHostPort(address)
-	return host
+// Work tracks what a library's goroutines do on our behalf, so that none of it
+// touches a pipeline that has stopped. The zero Work is ready.
+type Work struct {
+	mu       sync.RWMutex
+	finished bool
+}
+
+// Do calls f, or reports false once Finish has been called.
+func (w *Work) Do(f func()) bool {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if !w.finished {
+		f()
+	}
+	return !w.finished
+}
+
+// Finish waits for the calls under way, and allows no more.
+func (w *Work) Finish() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.finished = true
 }

@@ -106,10 +106,17 @@ func (s *Server) handshake(ctx context.Context, conn net.Conn) error {
 }
 
 // ServeHTTP answers requests until ctx ends. It then calls drain, which may be
-// nil, and gives the requests under way a few seconds more.
+// nil, and gives the requests under way a few seconds more. It returns when every handler has.
 func (s *Server) ServeHTTP(ctx context.Context, handler http.Handler, drain func()) error {
+	var work Work
+	defer work.Finish()
+	defer s.ln.Close()
 	server := &http.Server{
-		Handler:        handler,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !work.Do(func() { handler.ServeHTTP(w, r) }) {
+				panic(http.ErrAbortHandler) // returning would answer 200
+			}
+		}),
 		ReadTimeout:    s.limits.ReadTimeout.Duration,
 		IdleTimeout:    s.limits.IdleTimeout.Duration,
 		MaxHeaderBytes: maxHeaderBytes,

@@ -42,7 +42,7 @@ func setting(t *testing.T, name, otherwise string) int {
 }
 
 func TestEveryRequestIsStoredOnce(t *testing.T) {
-	kills, seed := setting(t, "EARSHOT_CRASH_KILLS", "16"), setting(t, "EARSHOT_CRASH_SEED", "1")
+	kills, seed := setting(t, "EARSHOT_CRASH_KILLS", "18"), setting(t, "EARSHOT_CRASH_SEED", "1")
 	random := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), stream)) }
 	binary, logrotate := testenv.Binary(t), testenv.Program(t, "logrotate")
 	cluster, site, address := testenv.PrivateOpenSearch(t), startSite(t), testenv.FreeAddress(t)
@@ -60,8 +60,8 @@ func TestEveryRequestIsStoredOnce(t *testing.T) {
 	background.Go(func() { rotations = site.rotate(traffic, random(2), logrotate) })
 
 	schedule, done := random(3), 0
-	crashUntil := func(enough func() bool) {
-		for ; !enough() && !t.Failed(); done++ {
+	crashUntil := func(total int) {
+		for ; done < total && !t.Failed(); done++ {
 			time.Sleep(between(schedule, 20*time.Millisecond, 2500*time.Millisecond))
 			victim := []*agent{shipper, receiver}[schedule.IntN(2)]
 			victim.kill()
@@ -69,13 +69,12 @@ func TestEveryRequestIsStoredOnce(t *testing.T) {
 			victim.start()
 		}
 	}
-	crashUntil(func() bool { return done >= kills/3 })
+	crashUntil(kills / 3)
 	restarted := make(chan error, 1)
 	background.Go(func() { restarted <- cluster.Restart(traffic) })
-	crashUntil(func() bool { return len(restarted) > 0 })
+	crashUntil(2 * kills / 3)
 	must(t, <-restarted)
-	kills = max(kills, done+kills/4)
-	crashUntil(func() bool { return done >= kills })
+	crashUntil(kills)
 	endTraffic()
 	background.Wait()
 	site.Stop()
