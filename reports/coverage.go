@@ -25,7 +25,7 @@ func unparsed() query.Filter {
 		query.Contains(tagsField, "_dateparsefailure"),
 		query.And(
 			query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dissectfailure", "_csvparsefailure",
-				"_linetoolong", "_twitchparsefailure", "_notstreammachine"),
+				"_linetoolong", "_twitchparsefailure"),
 			query.Exists("message"), query.Not(query.Exists("response"))))
 }
 
@@ -110,10 +110,38 @@ func (j *Job) noteCoverage(ctx context.Context) error {
 	if cut := j.stretches(func(p Period) bool { return p.cut }); cut != "" {
 		j.Note("Incomplete: the range covers only part of %s.", cut)
 	}
-	if j.First.IsZero() || j.report.Lookback > 0 || j.calendar == nil && j.openStart && j.openEnd {
+	if j.First.IsZero() || j.report.Lookback > 0 || j.calendar == nil && j.openStart && j.openEnd && !j.audience {
 		return nil
 	}
-	return j.noteEnds(ctx)
+	return cmp.Or(j.noteEmptyDays(ctx), j.noteEnds(ctx))
+}
+
+// noteEmptyDays names the days without events that a week's or a month's audience figure would hide.
+func (j *Job) noteEmptyDays(ctx context.Context) error {
+	if !j.audience || j.calendar != nil && j.calendar.Unit.Length() <= day {
+		return nil
+	}
+	days := *j
+	days.calendar, days.openStart, days.openEnd = new(Days(j.Zone.Location())), true, true
+	key := fmt.Sprint(j.Dataset, j.Zone.Location(), j.First.UnixMilli(), j.Last.UnixMilli())
+	if j.sitting.emptyDays == nil {
+		j.sitting.emptyDays = map[string]string{}
+	}
+	empty, known := j.sitting.emptyDays[key]
+	if !known {
+		if err := days.divide(); err != nil {
+			return err
+		}
+		if err := days.markFilled(ctx); err != nil {
+			return err
+		}
+		empty = days.stretches(func(p Period) bool { return !p.filled })
+		j.sitting.emptyDays[key] = empty
+	}
+	if empty != "" {
+		j.Note("Incomplete: there are no events at all on %s.", empty)
+	}
+	return nil
 }
 
 func (j *Job) noteEnds(ctx context.Context) error {

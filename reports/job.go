@@ -34,6 +34,7 @@ type Job struct {
 	derived    map[string]*derivation
 	optional   []string
 	estimated  bool
+	audience   bool     // its figures are the station's audience, where a missing day matters
 	order      []string // the values of the last dimension, if they have an order of their own
 
 	// What the survey of the range found.

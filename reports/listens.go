@@ -48,7 +48,7 @@ type live struct {
 func icecast() query.Filter { return query.Equal("listen_source", "icecast") }
 
 func newLive(j *Job) (l *live, err error) {
-	l = &live{Job: j}
+	l, j.audience = &live{Job: j}, true
 	j.Allow("listen_source", "type", "verb", "stream", "bot", "agent", "session_id")
 	if err := j.Need("duration", "import the logs with the icecast, streammachine or hls preset"); err != nil {
 		return nil, err

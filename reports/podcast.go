@@ -47,7 +47,7 @@ type podcast struct {
 }
 
 func newPodcast(ctx context.Context, j *Job) (p *podcast, err error) {
-	p = &podcast{Job: j}
+	p, j.audience = &podcast{Job: j}, true
 	j.Allow("extension", "range_start", "range_request", "qcontext")
 	for _, field := range []string{"verb", "response", "bytes", pathField, "bot", p.key()} {
 		advice := reimport

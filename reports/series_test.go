@@ -26,6 +26,7 @@ func TestSeries(t *testing.T) {
 		wantNotes(t, b.Expect(t, "downloads --change --moving-average 2", "period,downloads,change,change_percent,moving_average",
 			"2026-10-05,2,,,", "2026-10-06,2,0,0.00,2.00", "2026-10-07,0,-2,-100.00,1.00", "2026-10-08,1,1,,0.50"),
 			"No events at all in 2026-10-07:", "the data begins at 2026-10-05 12:00:00", "the data ends at 2026-10-08 09:00:00", "could not be parsed are left out: 1")
+		wantNotes(t, b.Expect(t, "downloads --range 2026-10 --every all", "period,downloads", "2026-10-01,5"), "no events at all on 2026-10-07.", "the data ends at")
 		b.Expect(t, "count --by show --wide", "period,news,period_", "2026-10-05,2,0", "2026-10-06,1,1", "2026-10-07,0,0", "2026-10-08,1,0")
 		b.Expect(t, "top --by request_path --top 1", "period,request_path,count", "2026-10-05,/a.mp3,4")
 		b.Expect(t, "count --every all --where show=news --where show=period --where clientip!=192.0.2.2 --where bytes>=1000000", "period,count", "2026-10-05,4")

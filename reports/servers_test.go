@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -63,54 +61,14 @@ func TestRangeRequestsToNginx(t *testing.T) {
 	}
 }
 
-const icecastConfig = `<icecast>
-<hostname>localhost</hostname>
-<authentication><source-password>test</source-password><admin-user>admin</admin-user><admin-password>test</admin-password></authentication>
-<listen-socket><port>%d</port><bind-address>127.0.0.1</bind-address></listen-socket>
-<paths><logdir>%s</logdir><webroot>%[2]s</webroot><adminroot>%[2]s</adminroot></paths>
-<logging><accesslog>access.log</accesslog><errorlog>error.log</errorlog></logging>
-%s
-</icecast>`
-
-// startIcecast returns the URL and the access log of an Icecast with a source on /live, and a function that ends the source.
-func startIcecast(t *testing.T) (url, accessLog string, endSource func()) {
-	program, dir, port := testenv.Program(t, "icecast2"), testenv.PublicDir(t), testenv.FreePort(t)
-	owner := ""
-	if os.Geteuid() == 0 {
-		owner = "<security><changeowner><user>nobody</user><group>nogroup</group></changeowner></security>"
-	}
-	config := filepath.Join(dir, "icecast.xml")
-	if err := os.WriteFile(config, fmt.Appendf(nil, icecastConfig, port, dir, owner), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	server := exec.CommandContext(t.Context(), program, "-c", config)
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	address := fmt.Sprint("127.0.0.1:", port)
-	testenv.WaitForPort(t, address)
-	source, err := net.Dial("tcp", address)
-	if err != nil {
-		t.Fatal(err)
-	}
-	fmt.Fprint(source, "PUT /live HTTP/1.1\r\nHost: localhost\r\nAuthorization: Basic c291cmNlOnRlc3Q=\r\nContent-Type: audio/mpeg\r\n\r\n")
-	go func() {
-		for err := error(nil); err == nil; time.Sleep(50 * time.Millisecond) {
-			_, err = source.Write(make([]byte, 4000))
-		}
-	}()
-	accessLog = filepath.Join(dir, "access.log")
+func TestListenersOfIcecast(t *testing.T) {
+	server := testenv.StartIcecast(t)
+	url := server.URL
 	testenv.Eventually(t, "the mount is up", func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		return fetch(ctx, "http://"+address+"/live", "Googlebot/2.1", "") == http.StatusOK
+		return fetch(ctx, url+"/live", "Googlebot/2.1", "") == http.StatusOK
 	})
-	return "http://" + address, accessLog, func() { source.Close() }
-}
-
-func TestListenersOfIcecast(t *testing.T) {
-	url, accessLog, endSource := startIcecast(t)
 	agents, stayed := []string{"Radio-A", "Radio-B"}, make([]float64, 2)
 	var listening sync.WaitGroup
 	for i, agent := range agents {
@@ -126,10 +84,10 @@ func TestListenersOfIcecast(t *testing.T) {
 		fetch(t.Context(), url+page, "Radio-A", "")
 	}
 	listening.Wait()
-	endSource()
+	server.EndSource()
 	var log []byte
 	testenv.Eventually(t, "the source and the listeners are logged", func() bool {
-		log, _ = os.ReadFile(accessLog)
+		log, _ = os.ReadFile(server.AccessLog)
 		return bytes.Contains(log, []byte("Radio-B")) && bytes.Contains(log, []byte("PUT /live"))
 	})
 	b := reporttest.Store(t, reporttest.Log{Filters: "[preset: icecast]", Lines: string(log)})

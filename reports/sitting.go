@@ -10,6 +10,9 @@ import (
 
 // Sitting answers several reports on one session. One goroutine uses it at a time.
 type Sitting struct {
+	// emptyDays holds what noteEmptyDays found, by dataset, zone and time.
+	emptyDays map[string]string
+
 	session *query.Session
 	now     time.Time
 }
