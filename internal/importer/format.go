@@ -99,9 +99,14 @@ func (j *job) wrongFormat(log *logFile, s score, likely FormatFlags, found bool)
 		tried = "pipeline " + j.recipe.pipeline
 	}
 	advice := "No built-in format fits. Give your nginx --log-format, or --format none with --filters of your own; or --force keeps the lines unparsed."
-	if found {
+	switch {
+	case found:
 		advice = fmt.Sprintf("It looks like %s: use %s", likely.Format, likely.arguments(j.flags.Dataset == ""))
-	} else if s.example.Tag == "_dateparsefailure" {
+	case strings.Contains(s.example.Text, "\x00"):
+		advice = "It is not text, or it is UTF-16 without a byte order mark: save it as UTF-8."
+	case strings.Contains(s.example.Text, "\r"):
+		advice = `Its lines seem to end in a bare carriage return: convert them, as with tr '\r' '\n'.`
+	case s.example.Tag == "_dateparsefailure":
 		advice = "The records' times cannot be read. Check --time-field and --time-format; or --force keeps the records without their times."
 	}
 	return fmt.Errorf("%s does not fit %s, so nothing was stored: %d of its first %d records fail, such as\n  %s\n%s",

@@ -220,6 +220,7 @@ func TestWrongFormatIsSaidBeforeAnythingIsStored(t *testing.T) {
 	_ = u.fails("use --time-field created_utc", "--format", "ndjson", "--dataset", "c", u.path("c.json"))
 	_ = u.fails("--time-field created_utc", "--format", "ndjson", "--dataset", "c", "--time-field", "created", u.path("c.json"))
 	_ = u.fails("No built-in format fits", u.save("error.log", strings.Repeat("2026/10/05 [error] 1#1: oops\n", 5)))
+	_ = u.fails("carriage return", u.save("mac.log", strings.ReplaceAll(requests(0, 3), "\n", "\r")))
 	u.stdin = icecastLine
 	_ = u.fails("use --format icecast", "-")
 	if _, err := os.Stat(u.path("store")); err == nil {
