@@ -154,6 +154,19 @@ func TestCutOffArchive(t *testing.T) {
 	s.check()
 }
 
+// nginx's "access_log ... gzip" appends one gzip member at a time.
+func TestGrowingArchive(t *testing.T) {
+	s := newSite(t, "a.gz")
+	stop := s.follow()
+	for range 3 {
+		s.must(os.WriteFile(s.path("more"), []byte(s.lines(20)), 0o600))
+		s.run("sh", "-c", "gzip < more >> a.gz")
+		s.await()
+	}
+	s.finish(stop)
+	s.checkIDs("a.gz")
+}
+
 func TestMultiline(t *testing.T) {
 	s := newSite(t, "a.log")
 	s.options += `, multiline: {start: '^\d', wait: 300ms}`

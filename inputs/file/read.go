@@ -20,6 +20,9 @@ const (
 	// damagedAfter is the quiet after which a cut-off archive is no longer being written.
 	damagedAfter = 5 * time.Second
 
+	// A growing archive is unpacked from its beginning each time, and then rests this many times as long.
+	unpackRest = 10
+
 	// While it works off a backlog, the reader turns this often to files with at most liveLag new bytes.
 	liveEvery = 100 * time.Millisecond
 	liveLag   = 4 << 20
@@ -150,6 +153,10 @@ func (v *visit) begin() (taken bool, err error) {
 	if !s.dirty || v.table.sources[s.inode] != s {
 		return false, nil
 	}
+	if time.Now().Before(s.rest) && !v.env.Once {
+		s.dirty, s.due = false, s.rest
+		return false, nil
+	}
 	if err = s.hold(); err == nil {
 		s.look()
 	}
@@ -213,8 +220,14 @@ func (v *visit) read(ctx context.Context) (err error) {
 		v.again = tick // it may be the backlog's own content
 		return nil
 	}
+	began := time.Now()
 	if located, err := v.locate(); !located || err != nil {
 		return err
+	}
+	if !v.content.text.Verbatim {
+		v.table.Lock()
+		v.source.rest = time.Now().Add(min(unpackRest*time.Since(began), finishedAfter))
+		v.table.Unlock()
 	}
 	return v.sendRest(ctx)
 }

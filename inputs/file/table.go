@@ -54,6 +54,8 @@ type source struct {
 	// dirty asks the reader to look now, and due to look later; busy is set while it does.
 	dirty, busy bool
 	due         time.Time
+	// rest is when a file that is costly to read may be read again.
+	rest time.Time
 	// waiting is when the file began to look like a copy in the making.
 	waiting time.Time
 	// rotated is set once the file has left the name that it was written under,

@@ -28,10 +28,22 @@ type destination struct {
 	spec outputs.Spec
 }
 
-func destinationOf(backend agent.Backend) (d destination) {
+// clusterOptions are those of the named pipeline's output to the cluster, if it has one, so that an import meets the agent's events in their indices.
+func clusterOptions(conf *agent.Config, name string, urls []config.Secret) elasticsearch.Options {
+	for _, pipeline := range conf.Pipelines {
+		for _, output := range pipeline.Outputs {
+			if options, ok := output.Options.(*elasticsearch.Options); ok && pipeline.Name == name && slices.Equal(options.URLs, urls) {
+				return *options
+			}
+		}
+	}
+	return config.Defaults[elasticsearch.Options]()
+}
+
+func destinationOf(conf *agent.Config, pipeline string, backend agent.Backend) (d destination) {
 	if backend.ES != nil {
-		options := config.Defaults[elasticsearch.Options]()
-		options.Options = *backend.ES
+		options := clusterOptions(conf, pipeline, backend.ES.URLs)
+		options.Options, options.Retention = *backend.ES, config.Duration{}
 		d.name, d.spec.Name, d.spec.Options = "the cluster", "elasticsearch", &options
 		return d
 	}

@@ -100,7 +100,7 @@ func newJob(flags *Flags, logs []*logFile, stderr io.Writer) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{flags: flags, logs: logs, stderr: stderr, target: destinationOf(backend)}
+	j := &job{flags: flags, logs: logs, stderr: stderr}
 	firstLog := ""
 	if len(logs) > 0 {
 		firstLog = logs[0].name
@@ -108,6 +108,7 @@ func newJob(flags *Flags, logs []*logFile, stderr io.Writer) (*job, error) {
 	if j.recipe, err = flags.recipe(conf, firstLog); err != nil {
 		return nil, cli.Usage(err)
 	}
+	j.target = destinationOf(conf, j.recipe.pipeline, backend)
 	if j.recipe.pipeline != "" {
 		fmt.Fprintf(stderr, "Using the filters of pipeline %s.\n", j.recipe.pipeline)
 	}

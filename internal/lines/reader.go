@@ -81,7 +81,7 @@ func (r *Reader) Fill(b *event.Batch) error {
 	return nil
 }
 
-// Flush, once Fill has met the end, adds the events that only waited to see what follows them.
+// Flush adds the events that only waited to see what follows them, once Fill has met the end.
 func (r *Reader) Flush(b *event.Batch) { r.frame(b, append(b.Room(len(r.rest)), r.rest...), paused) }
 
 // Finish is Flush for a text that is complete. A last record that has no end is
