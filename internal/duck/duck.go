@@ -78,6 +78,7 @@ func (s *Session) settings(options Options) string {
 		SET enable_external_file_cache = false;
 		SET allowed_directories = [%s];
 		SET enable_external_access = false;
+		SET allowed_configs = ['threads'];
 		SET lock_configuration = true`, options.MemoryLimit, Literal(s.spill), allowed)
 }
 

@@ -29,6 +29,8 @@ type upkeep struct {
 	env       outputs.Env
 	retention time.Duration
 	expired   time.Time
+	// wasFull is of the commit before the latest; only committed uses it.
+	wasFull bool
 
 	// busy is the times of the latest commit.
 	busy   atomic.Pointer[store.Range]
@@ -44,7 +46,8 @@ func newUpkeep(dataset *store.Dataset, env outputs.Env, retention time.Duration)
 func (u *upkeep) committed(c store.Commit) {
 	u.busy.Store(&c.Times)
 	// An import at full speed compacts at its end, when its own memory is free.
-	if c.Written > 0 && (!u.env.Once || !c.Full) {
+	trickling := !c.Full && !u.wasFull
+	if u.wasFull = c.Full; c.Written > 0 && (trickling || !u.env.Once) {
 		select {
 		case u.wake <- struct{}{}:
 		default:
