@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -48,11 +49,6 @@ func (j *Job) ChosenOn(name string) query.Filter {
 // Marked returns a subquery with all of q's rows and the column chosen, which says whether a row passes --where.
 func (j *Job) Marked(ctx context.Context, q query.Query) (string, error) { return j.marked(ctx, q) }
 
-// Parts divides a time at UTC midnights into parts of a bounded size, and returns the bounds.
-func (j *Job) Parts(from, to time.Time) []time.Time {
-	return j.partition(from, to, &query.Period{Unit: query.Day})
-}
-
 // Visit is duck.Session's Visit.
 func (j *Job) Visit(ctx context.Context, relation string, texts, numbers []string, visit func(*duck.Row)) error {
 	return j.session.Visit(ctx, relation, texts, numbers, visit)
@@ -74,6 +70,19 @@ func (j *Job) PeriodAt(t time.Time) int {
 // SeriesOf is Series for rows from Go, each of which begins with the index of its period.
 func (j *Job) SeriesOf(rows [][]format.Cell, columns ...format.Column) {
 	j.Result.Columns = append([]format.Column{PeriodColumn}, columns...)
+	for _, row := range rows {
+		j.Periods[row[0].Int()].filled = true
+	}
+	if j.Top > 0 {
+		groups := j.groups(rows, columnsWith(j.Result.Columns, format.Measure)[0])
+		if len(groups) > j.Top {
+			j.Note("Only the top %d of %d groups are shown.", j.Top, len(groups))
+		}
+		rows = nil
+		for _, g := range groups[:min(len(groups), j.Top)] {
+			rows = slices.AppendSeq(rows, maps.Values(g.byPeriod))
+		}
+	}
 	j.series(rows)
 }
 

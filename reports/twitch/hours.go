@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"earshot/internal/twitchevent"
@@ -42,7 +43,7 @@ type figures struct {
 	millis, viewerMillis2x float64
 }
 
-// tally has the figures of one owner, in the period from one time until another.
+// tally has an owner's figures for a period, which lasts from one time until another.
 type tally struct {
 	figures
 	from, until int64
@@ -50,8 +51,15 @@ type tally struct {
 
 type tallyKey struct {
 	period int
-	owner
-	game string
+	game   string
+}
+
+// account is all that is known of one owner.
+type account struct {
+	seen    span
+	tallies map[tallyKey]*tally
+	// latest spares the report on channels most look-ups.
+	latest *tally
 }
 
 // open is a stream's latest sample so far. Its tally is nil if it does not count.
@@ -63,22 +71,30 @@ type open struct {
 
 // ledger adds up parts in the order of time.
 type ledger struct {
-	job     *reports.Job
-	byGame  bool
-	roster  roster
-	tallies map[tallyKey]*tally
-	open    map[string]open
-	counted int
+	job      *reports.Job
+	byGame   bool
+	accounts map[owner]*account
+	open     map[streamKey]open
+	counted  int
 }
 
 func (l *ledger) add(p *part) {
 	for i := range p.runs {
-		l.roster.see(p.runs[i].owner, p.runs[i].seen)
+		r := &p.runs[i]
+		if i > 0 && p.runs[i-1].owner == r.owner {
+			r.account = p.runs[i-1].account
+		} else if r.account = l.accounts[r.owner]; r.account == nil {
+			r.account = &account{seen: r.seen, tallies: map[tallyKey]*tally{}}
+			l.accounts[owner{strings.Clone(r.userID), strings.Clone(r.login)}] = r.account
+		}
+		r.account.seen = r.account.seen.with(r.seen)
+		if r.chosen && !l.byGame {
+			r.tally = r.account.latest
+		}
 	}
 	for _, stream := range p.streams {
-		id := p.runs[stream[0].run].streamID
-		last := l.open[id]
-		for _, s := range stream {
+		last := l.open[stream.key]
+		for _, s := range stream.samples {
 			if last.tally != nil {
 				length := float64(s.at - last.at)
 				last.tally.millis += length
@@ -91,7 +107,7 @@ func (l *ledger) add(p *part) {
 				last.tally.viewers = append(last.tally.viewers, s.viewers)
 			}
 		}
-		l.open[id] = last
+		l.open[stream.key] = last
 	}
 }
 
@@ -99,18 +115,19 @@ func (l *ledger) tallyOf(r *run, at int64) *tally {
 	if t := r.tally; t != nil && t.from <= at && at < t.until {
 		return t
 	}
-	key := tallyKey{period: l.job.PeriodAt(time.UnixMilli(at)), owner: r.owner}
+	key := tallyKey{period: l.job.PeriodAt(time.UnixMilli(at))}
 	if key.period < 0 || !r.chosen {
 		return nil
 	}
 	if l.byGame {
 		key.game = r.game
 	}
-	if r.tally = l.tallies[key]; r.tally == nil {
+	if r.tally = r.account.tallies[key]; r.tally == nil {
 		period := l.job.Periods[key.period]
 		r.tally = &tally{from: period.From.UnixMilli(), until: period.To.UnixMilli()}
-		l.tallies[key] = r.tally
+		r.account.tallies[tallyKey{key.period, strings.Clone(key.game)}] = r.tally
 	}
+	r.account.latest = r.tally
 	return r.tally
 }
 
@@ -122,13 +139,13 @@ type cell struct {
 
 // addUp returns the figures of each period and channel and, if asked, game.
 func addUp(ctx context.Context, j *reports.Job, n names, byGame bool) (map[cell]*figures, error) {
-	l := &ledger{job: j, byGame: byGame, roster: roster{}, tallies: map[tallyKey]*tally{}, open: map[string]open{}}
+	l, owners := &ledger{job: j, byGame: byGame, accounts: map[owner]*account{}, open: map[streamKey]open{}}, roster{}
 	from, to := j.Start.Truncate(sameSample), j.End.Add(longestStream)
 	var err error
 	if j.Chooses(channel) {
-		err = l.roster.readAll(ctx, j, n, liveSamples.Filter())
+		err = owners.readAll(ctx, j, n, liveSamples.Filter())
 	} else { // the samples themselves give the owners in between
-		err = cmp.Or(l.roster.read(ctx, j, time.Time{}, from, liveSamples.Filter()), l.roster.read(ctx, j, to, time.Time{}, liveSamples.Filter()))
+		err = cmp.Or(owners.read(ctx, j, time.Time{}, from, liveSamples.Filter()), owners.read(ctx, j, to, time.Time{}, liveSamples.Filter()))
 	}
 	if err != nil {
 		return nil, err
@@ -137,16 +154,29 @@ func addUp(ctx context.Context, j *reports.Job, n names, byGame bool) (map[cell]
 		return nil, err
 	}
 	j.Leave("repeats within a 10-minute interval", l.counted)
-	cells, channels := map[cell]*figures{}, l.roster.channels()
-	for key, t := range l.tallies {
-		c := cell{period: key.period, channel: channels[key.owner], game: n.of(game, key.game)}
-		if sum := cells[c]; sum == nil {
-			cells[c] = &t.figures
-		} else {
-			*sum = figures{append(sum.viewers, t.viewers...), sum.millis + t.millis, sum.viewerMillis2x + t.viewerMillis2x}
+	return l.cells(owners, n), nil
+}
+
+// cells merges the owners that are one channel, and the games that have one name.
+func (l *ledger) cells(owners roster, n names) map[cell]*figures {
+	for o, a := range l.accounts {
+		owners.see(o, a.seen)
+	}
+	cells := map[cell]*figures{}
+	for o, name := range owners.channels() {
+		if l.accounts[o] == nil {
+			continue
+		}
+		for key, t := range l.accounts[o].tallies {
+			c := cell{period: key.period, channel: name, game: n.of(game, key.game)}
+			if sum := cells[c]; sum == nil {
+				cells[c] = &t.figures
+			} else {
+				*sum = figures{append(sum.viewers, t.viewers...), sum.millis + t.millis, sum.viewerMillis2x + t.viewerMillis2x}
+			}
 		}
 	}
-	return cells, nil
+	return cells
 }
 
 func channelsReport(ctx context.Context, j *reports.Job, n names) error {
@@ -162,11 +192,6 @@ func channelsReport(ctx context.Context, j *reports.Job, n names) error {
 	j.SeriesOf(rows, reports.Group(channel),
 		reports.Measure("median_viewers", format.Decimal), reports.Measure("hours_streamed", format.Decimal), reports.Measure("hours_watched", format.Decimal))
 	return err
-}
-
-func median(values []uint32) float64 {
-	slices.Sort(values)
-	return (float64(values[(len(values)-1)/2]) + float64(values[len(values)/2])) / 2
 }
 
 func categoriesReport(ctx context.Context, j *reports.Job, n names) error {

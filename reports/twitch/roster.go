@@ -21,12 +21,14 @@ type owner struct{ userID, login string }
 // span is the first and the last time of something, in Unix milliseconds.
 type span struct{ first, last int64 }
 
+func (s span) with(other span) span { return span{min(s.first, other.first), max(s.last, other.last)} }
+
 // roster knows when each owner was seen, and so which are one channel.
 type roster map[owner]span
 
 func (r roster) see(o owner, seen span) {
 	if before, ok := r[o]; ok {
-		seen = span{min(before.first, seen.first), max(before.last, seen.last)}
+		seen = seen.with(before)
 	}
 	r[o] = seen
 }

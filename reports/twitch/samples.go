@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"earshot/internal/duck"
 	"earshot/reports"
 	"earshot/reports/query"
@@ -18,22 +20,36 @@ const (
 	sameSample = 10 * time.Minute
 	// partsAhead keeps the cores reading while a part is being added up.
 	partsAhead = 3
+	// runsTried bounds the search for a sample's run. A second, equal run does no harm.
+	runsTried = 8
 )
 
-// facts are what many samples in a row have in common.
-type facts struct {
-	streamID string
+// partSamples is about how many samples are in memory for each part.
+var partSamples int64 = 250_000
+
+// run is what many samples of a stream have in common.
+type run struct {
 	owner
 	game   string
 	chosen bool
+	stream int32
+	// earlier is the index of another run of the stream, or -1.
+	earlier int32
+	seen    span
+	// account and tally are where the run's previous sample went.
+	account *account
+	tally   *tally
 }
 
-type run struct {
-	facts
-	stream int32
-	seen   span
-	// tally is where the run's previous sample went.
-	tally *tally
+// streamKey is the hash of a stream's id, which spares the collector millions of strings.
+type streamKey = xxh3.Uint128
+
+type partStream struct {
+	key     streamKey
+	lastRun int32
+	count   int
+	// samples are in order and without repeats, once the part is arranged.
+	samples []sample
 }
 
 type sample struct {
@@ -43,59 +59,83 @@ type sample struct {
 }
 
 // part holds the live samples of some whole days. Putting them in order here
-// takes a third of the time of SQL's grouping and windows.
+// is quicker than SQL's grouping and windows, and spills nothing.
 type part struct {
 	runs    []run
-	samples []sample
-	// streams has each stream's samples in order, without repeats.
-	streams [][]sample
+	streams []partStream
+	// samples are as they were read, and room has them by stream.
+	samples, room []sample
+	streamOf      map[streamKey]int32
+	// text holds the runs' strings.
+	text strings.Builder
 
-	runOf    map[facts]int32
-	streamOf map[string]int32
-	counts   []int
-	current  int32
+	currentID  []byte
+	currentRun int32
+}
+
+// reset readies the part for another time: growing its tables anew would take as long as filling them.
+func (p *part) reset() {
+	if clear(p.streamOf); p.streamOf == nil {
+		p.streamOf = map[streamKey]int32{}
+	}
+	*p = part{runs: p.runs[:0], streams: p.streams[:0], samples: p.samples[:0], streamOf: p.streamOf, room: p.room}
+}
+
+func (r *run) matches(row *duck.Row) bool {
+	return r.game == row.Texts[3] && r.userID == row.Texts[1] && r.login == row.Texts[2] && r.chosen == (row.Numbers[2] != 0)
 }
 
 func (p *part) add(row *duck.Row) {
-	f := facts{row.Texts[0], owner{row.Texts[1], row.Texts[2]}, row.Texts[3], row.Numbers[2] != 0}
-	at := row.Numbers[0]
-	if len(p.runs) == 0 || p.runs[p.current].facts != f {
-		p.current = p.findRun(f, at)
+	if len(p.runs) == 0 || string(p.currentID) != row.Texts[0] || !p.runs[p.currentRun].matches(row) {
+		p.currentID, p.currentRun = append(p.currentID[:0], row.Texts[0]...), p.findRun(row)
 	}
-	r := &p.runs[p.current]
-	r.seen = span{min(r.seen.first, at), max(r.seen.last, at)}
-	p.counts[r.stream]++
-	p.samples = append(p.samples, sample{at, uint32(min(max(row.Numbers[1], 0), math.MaxUint32)), p.current})
+	r, at := &p.runs[p.currentRun], row.Numbers[0]
+	r.seen = r.seen.with(span{at, at})
+	p.streams[r.stream].count++
+	p.samples = append(p.samples, sample{at, uint32(min(max(row.Numbers[1], 0), math.MaxUint32)), p.currentRun})
 }
 
-func (p *part) findRun(f facts, at int64) int32 {
-	if index, ok := p.runOf[f]; ok {
-		return index
-	}
-	f = facts{strings.Clone(f.streamID), owner{strings.Clone(f.userID), strings.Clone(f.login)}, strings.Clone(f.game), f.chosen}
-	stream, ok := p.streamOf[f.streamID]
+func (p *part) findRun(row *duck.Row) int32 {
+	key := xxh3.HashString128(row.Texts[0])
+	index, ok := p.streamOf[key]
 	if !ok {
-		stream = int32(len(p.counts))
-		p.streamOf[f.streamID], p.counts = stream, append(p.counts, 0)
+		index = int32(len(p.streams))
+		p.streamOf[key], p.streams = index, append(p.streams, partStream{key: key, lastRun: -1})
 	}
-	p.runOf[f] = int32(len(p.runs))
-	p.runs = append(p.runs, run{facts: f, stream: stream, seen: span{at, at}})
-	return int32(len(p.runs) - 1)
+	stream := &p.streams[index]
+	for i, tries := stream.lastRun, 0; i >= 0 && tries < runsTried; i, tries = p.runs[i].earlier, tries+1 {
+		if p.runs[i].matches(row) {
+			return i
+		}
+	}
+	p.runs = append(p.runs, run{
+		owner: owner{p.keep(row.Texts[1]), p.keep(row.Texts[2])}, game: p.keep(row.Texts[3]), chosen: row.Numbers[2] != 0,
+		stream: index, earlier: stream.lastRun, seen: span{row.Numbers[0], row.Numbers[0]},
+	})
+	stream.lastRun = int32(len(p.runs) - 1)
+	return stream.lastRun
+}
+
+func (p *part) keep(text string) string {
+	p.text.WriteString(text)
+	return p.text.String()[p.text.Len()-len(text):]
 }
 
 func (p *part) arrange() {
-	room := make([]sample, len(p.samples))
-	for _, count := range p.counts {
-		p.streams, room = append(p.streams, room[:0:count]), room[count:]
+	p.room = slices.Grow(p.room[:0], len(p.samples))
+	room := p.room[:len(p.samples)]
+	for i := range p.streams {
+		stream := &p.streams[i]
+		stream.samples, room = room[:0], room[stream.count:]
 	}
 	for _, s := range p.samples {
 		stream := &p.streams[p.runs[s.run].stream]
-		*stream = append(*stream, s)
+		stream.samples = append(stream.samples, s)
 	}
-	p.samples = nil
-	for i, stream := range p.streams {
-		slices.SortFunc(stream, p.compare)
-		p.streams[i] = p.withoutRepeats(stream)
+	for i := range p.streams {
+		stream := &p.streams[i]
+		slices.SortFunc(stream.samples, p.compare)
+		stream.samples = p.withoutRepeats(stream.samples)
 	}
 }
 
@@ -133,11 +173,12 @@ func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take fun
 	var reading []func() (*part, error)
 	finishOne := func() {
 		p, failure := reading[0]()
-		if reading[0], reading, err = nil, reading[1:], cmp.Or(err, failure); err == nil {
+		if reading, err = reading[1:], cmp.Or(err, failure); err == nil {
 			take(p)
 		}
 	}
-	bounds := j.Parts(from, to)
+	var parts [partsAhead]part
+	bounds := j.Parts(from, to, &query.Period{Unit: query.Day}, partSamples)
 	for i := 1; i < len(bounds) && err == nil; i++ {
 		q := j.Between(bounds[i-1], bounds[i], liveSamples.Filter(), j.ChosenOn(channel))
 		q.Columns = []query.Column{
@@ -146,7 +187,7 @@ func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take fun
 		}
 		var relation string
 		if relation, err = j.Marked(ctx, q); err == nil {
-			reading = append(reading, startPart(ctx, j, relation))
+			reading = append(reading, parts[i%partsAhead].start(ctx, j, relation))
 		}
 		if len(reading) == partsAhead {
 			finishOne()
@@ -158,9 +199,10 @@ func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take fun
 	return err
 }
 
-// startPart reads a relation in the background, and returns a function that waits for it.
-func startPart(ctx context.Context, j *reports.Job, relation string) func() (*part, error) {
-	p, done := &part{runOf: map[facts]int32{}, streamOf: map[string]int32{}}, make(chan error, 1)
+// start reads a relation in the background, and returns a function that waits for it.
+func (p *part) start(ctx context.Context, j *reports.Job, relation string) func() (*part, error) {
+	p.reset()
+	done := make(chan error, 1)
 	go func() {
 		err := j.Visit(ctx, relation, []string{"stream_id", "user_id", channel, "coalesce(game, game_id)"}, []string{"epoch_ms(ts)", "viewers", "chosen"}, p.add)
 		p.arrange()
