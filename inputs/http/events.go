@@ -19,12 +19,13 @@ type record struct {
 	line int64
 }
 
-// parseEvents takes JSON objects or lines of text, as the body's start shows.
+// parseEvents takes JSON objects or lines of text, as the content type or else the body's start shows.
 func parseEvents(s *submission, body string) (reply, error) {
 	if strings.HasPrefix(body, "\x1f\x8b") {
 		return reply{}, refuse(http.StatusBadRequest, "the body is gzip: say so with Content-Encoding: gzip")
 	}
-	records, isJSON := lines(body), !s.plain && beginsAsJSON(body)
+	records := lines(body)
+	isJSON := strings.Contains(s.contentType, "json") || !strings.HasPrefix(s.contentType, "text/plain") && beginsAsJSON(body)
 	if isJSON {
 		records = objects(body)
 	}

@@ -105,10 +105,10 @@ func (h *handler) submit(w http.ResponseWriter, r *http.Request, parse parser, d
 		return reply{}, err
 	}
 	s := &submission{
-		handler: h,
-		intake:  wire.NewIntake(h.sink, r.RemoteAddr),
-		plain:   strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "text/plain"),
-		key:     r.Header.Get("Idempotency-Key"),
+		handler:     h,
+		intake:      wire.NewIntake(h.sink, r.RemoteAddr),
+		contentType: strings.ToLower(r.Header.Get("Content-Type")),
+		key:         r.Header.Get("Idempotency-Key"),
 	}
 	answer, err := parse(s, body)
 	if err != nil {
@@ -120,8 +120,8 @@ func (h *handler) submit(w http.ResponseWriter, r *http.Request, parse parser, d
 // submission is one request's events on their way in.
 type submission struct {
 	*handler
-	intake *wire.Intake
-	plain  bool
+	intake      *wire.Intake
+	contentType string
 	// key is the request's Idempotency-Key.
 	key   string
 	keyed []byte
@@ -166,8 +166,8 @@ func (s *submission) addDocument(text string, t target) (*event.Event, error) {
 
 func (s *submission) added(e *event.Event, repeats bool) *event.Event {
 	s.count++
-	if !repeats && !e.Dated() {
-		e.SetTime(e.Time()) // its id never comes again, so neither does another time
+	if !repeats {
+		wire.DateBy(e, e.Time()) // its id never comes again, so neither does another time
 	}
 	return e
 }

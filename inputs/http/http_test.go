@@ -105,6 +105,7 @@ func TestARefusedRequestLeavesNoEvent(t *testing.T) {
 		{"POST /", many + `{"a":`, "", 400, "line 4001"},
 		{"POST /", `[{"a":1},`, "", 400, "line 1"},
 		{"POST /", many + "text", "", 400, "line 4001"},
+		{"POST /", "// a title\n{}", "Content-Type: application/x-ndjson", 400, "line 1"},
 		{"POST /", strings.Repeat("x", 1025), "", 413, "max_event"},
 		{"POST /", zipped(strings.Repeat("x\n", 4<<20)), "Content-Encoding: gzip", 413, "max_body"},
 		{"POST /", zipped(many)[:60], "Content-Encoding: gzip", 400, "cut off"},
@@ -218,6 +219,18 @@ func TestOnlyASendersIDMakesAResendTheSameEvent(t *testing.T) {
 		if len(ids) != c.want {
 			t.Errorf("%s %s: %d ids, want %d", c.request, c.body, len(ids), c.want)
 		}
+	}
+}
+
+func TestTheTimeOfReceiptNeverReplacesASendersTime(t *testing.T) {
+	s := start(t, "")
+	s.call("POST /", `{"@timestamp":"2026-10-05 10:00:00+0200"}`)
+	if s.sink.Events()[0].Dated() {
+		t.Error("a time that needs a date filter was taken as settled")
+	}
+	e := wiretest.Filter(t, "- preset: ndjson", s.sink.Events())[0]
+	if got := e.Get(event.Timestamp).String(); got != "2026-10-05T08:00:00Z" {
+		t.Errorf("got %s with failure %q", got, e.Failure())
 	}
 }
 

@@ -157,8 +157,8 @@ func (c *consumer) add(record *kgo.Record, source uint64, origin string) error {
 	} else {
 		e = c.intake.AddLine(id, strings.TrimRight(value, "\r\n"))
 	}
-	if !e.Dated() && record.Timestamp.UnixMilli() > 0 {
-		e.SetTime(record.Timestamp.UnixMicro())
+	if record.Timestamp.UnixMilli() > 0 {
+		wire.DateBy(e, record.Timestamp.UnixMicro())
 	}
 	return nil
 }

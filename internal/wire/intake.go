@@ -153,6 +153,14 @@ func (in *Intake) Add(id event.ID, draft Draft, trustTime bool) *event.Event {
 	return e
 }
 
+// DateBy gives a time to an event that brought none. One whose @timestamp is not
+// RFC 3339 stays undated for a date filter: another time would be a wrong one.
+func DateBy(e *event.Event, micros int64) {
+	if !e.Dated() && !e.Get(event.UnparsedTimestamp).Present() {
+		e.SetTime(micros)
+	}
+}
+
 // Restore adds a draft as the event that another Earshot sent.
 func (in *Intake) Restore(envelope Envelope, draft Draft) {
 	in.From(envelope.Origin)
