@@ -79,6 +79,12 @@ func (enc *encoder) add(b *bulk, e *event.Event) {
 	body = append(e.ID.Append(append(body, `,"_id":"`...)), "\"}}\n"...)
 	document := len(body)
 	body = enc.json.Append(body, e)
+	if !e.Get(event.Timestamp).Present() { // a filter removed it, and no report would find the event
+		if body = body[:len(body)-1]; len(body) > document+1 {
+			body = append(body, ',')
+		}
+		body = append(enc.json.AppendValue(append(body, `"@timestamp":`...), event.Time(e.Time())), '}')
+	}
 	if e.ID.Part != 0 {
 		body = append(e.ID.Parent().Append(append(body[:len(body)-1], parentMember...)), `"}`...)
 	}

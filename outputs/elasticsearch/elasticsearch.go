@@ -175,11 +175,12 @@ func (o *output) sendFilling(ctx context.Context) error {
 	if err := o.wait(ctx, o.options.InFlight-1); err != nil {
 		return err
 	}
+	room := cap(o.filling.body)
 	o.start(o.filling)
 	if last := len(o.spare) - 1; last >= 0 {
 		o.filling, o.spare = o.spare[last], o.spare[:last]
 	} else {
-		o.filling = &bulk{body: make([]byte, 0, cap(o.filling.body))}
+		o.filling = &bulk{body: make([]byte, 0, room)}
 	}
 	return nil
 }

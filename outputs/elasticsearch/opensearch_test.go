@@ -83,11 +83,15 @@ func (s site) conforms() {
 }
 
 func (s site) storesRepeatsOnce() {
-	out, events := s.open("d"), storetest.Events(s, `{"@timestamp":"2026-10-05T10:00:00Z"}`, `{"@timestamp":"2026-10-05T10:00:00Z"}`, `{"message":"junk"}`)
+	out, events := s.open("d"), storetest.Events(s, `{"@timestamp":"2026-10-05T10:00:00Z"}`, `{"@timestamp":"2026-10-05T10:00:00Z"}`, `{"message":"junk"}`, `{}`)
+	events[3].Delete(event.Timestamp)
 	outputtest.Deliver(s, out, events)
 	events[2].Set(event.Timestamp, event.Time(time.Now().AddDate(0, 0, 3).UnixMicro())) // read again on another day
 	outputtest.Deliver(s, out, events)
-	out.expect(s.T, 3, 3, 0)
+	out.expect(s.T, 4, 4, 0)
+	if timed := s.search(`{"query":{"exists":{"field":"@timestamp"}}}`).Get("hits.total.value").Int(); timed != 4 {
+		s.Errorf("%d events have a time", timed)
+	}
 	s.expectIndices("d-2026.10.05", "d-undated")
 }
 

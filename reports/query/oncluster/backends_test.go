@@ -102,7 +102,7 @@ func networks(cidrs ...string) (prefixes []netip.Prefix) {
 }
 
 var tests = []query.Filter{
-	query.In("show", "news", `o'clock "news"`, ""), query.In("response", "200", "206", "ok", "1.5"), query.In("show"),
+	query.In("show", "news", `o'clock "news"`, ""), query.In("response", "200", "206", "ok", "1.5"), query.In("show"), query.In("response", "404", "x"),
 	query.Equal("score", "2"), query.Equal("edited", "false"), query.Equal("wide", "9007199254740993"), query.Equal("duration", "30"),
 	query.In("clientip", "unix:", "192.0.2.1"), query.Equal("user.name", "ann"), query.Equal("never", "x"), query.Equal("bot", "maybe"),
 	query.IsTrue("bot"), query.Contains("tags", "b"),

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	isAmong    = readTexts + "for (String text : texts) if (params.values.contains(text)) return true; return false;"
+	isAmong    = readTexts + "for (String text : texts) if (Collections.binarySearch(params.values, text) >= 0) return true; return false;"
 	hasPrefix  = readTexts + "for (String text : texts) for (String prefix : params.values) if (text.startsWith(prefix)) return true; return false;"
 	liesWithin = readNumbers + `for (double number : numbers)
   if (number >= Double.parseDouble(params.values[0]) && number <= Double.parseDouble(params.values[1])) return true;
@@ -41,7 +42,7 @@ func (p *plan) filter(ctx context.Context, f query.Filter) (_ cluster.Query, err
 	case f.Op == query.OpExists:
 		return anyOf(field.places(), cluster.Exists), nil
 	case f.Op == query.OpIn:
-		return field.among(f.Values), nil
+		return p.among(field, f.Values), nil
 	case f.Op == query.OpPrefix:
 		return field.startsWith(f.Values), nil
 	case f.Op == query.OpRange:
@@ -63,9 +64,11 @@ func queriesOf(values []string, test func(string) cluster.Query) []cluster.Query
 	return queries
 }
 
-func (f field) among(values []string) cluster.Query {
-	if !f.plain() {
-		return cluster.Query{Script: f.script(isAmong, values...)}
+func (p *plan) among(f field, values []string) cluster.Query {
+	// Elasticsearch makes a clause of each address or number that is not indexed.
+	if !f.plain() || len(values) >= p.limits.clauses && !f.is("keyword") {
+		asJavaDoes := func(a, b string) int { return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) }
+		return cluster.Query{Script: f.script(isAmong, slices.SortedFunc(slices.Values(values), asJavaDoes)...)}
 	}
 	// A value of another type would fail the search, where it should only not match.
 	return cluster.Terms(f.name, slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !f.canHold(value) })...)
@@ -122,7 +125,7 @@ func (p *plan) inNetworks(ctx context.Context, f field, networks []netip.Prefix)
 	}
 	// What was put aside of an ip field is no address.
 	isIP := slices.Equal(f.types, []string{"ip"})
-	if isIP && len(networks) <= p.limits.networks {
+	if isIP && len(networks) <= p.limits.clauses {
 		return cluster.Any(cluster.Terms(f.name, addresses...), anyOf(ranges, func(cidr string) cluster.Query { return cluster.Terms(f.name, cidr) })), nil
 	}
 	if isIP {
@@ -138,5 +141,5 @@ func (p *plan) inNetworks(ctx context.Context, f field, networks []netip.Prefix)
 		}
 		return nil
 	})
-	return f.among(addresses), err
+	return p.among(f, addresses), err
 }

@@ -29,13 +29,13 @@ type limits struct {
 	sketches int
 	// eventsPerSlice cuts the time range, since every page of buckets scans all of its slice again.
 	eventsPerSlice int64
-	// networks is how many CIDRs a query may list: each is a clause, and OpenSearch allows 1024.
-	networks int
+	// clauses is how many networks or numbers one filter may list; a whole query may have 1024.
+	clauses int
 }
 
 // New returns the backend of a cluster. The caller closes the client.
 func New(client *cluster.Client) query.Backend {
-	return backend{client, limits{buckets: 30_000, hits: 10_000, sketches: 200, eventsPerSlice: 50_000, networks: 64}}
+	return backend{client, limits{buckets: 30_000, hits: 10_000, sketches: 200, eventsPerSlice: 50_000, clauses: 64}}
 }
 
 func (b backend) String() string { return "the cluster at " + b.client.String() }
