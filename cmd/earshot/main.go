@@ -34,6 +34,7 @@ func newRoot() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	addCompletion(root)
 	return root
 }
 
