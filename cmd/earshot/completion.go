@@ -19,7 +19,7 @@ func addCompletion(root *cobra.Command) {
 
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
-	completion.Example = "  source <(earshot completion bash)"
+	completion.Example = "  earshot completion bash > ~/.local/share/bash-completion/completions/earshot"
 	for _, shell := range completion.Commands() {
 		shell.Example = "  earshot completion " + shell.Name() + " > earshot." + shell.Name()
 	}

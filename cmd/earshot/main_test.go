@@ -17,7 +17,9 @@ import (
 
 // parse reads a command line as the program would, and runs nothing. Prose may name a command without all that it needs.
 func parse(args []string, whole bool) error {
-	cmd, rest, err := newRoot().Find(args)
+	root := newRoot()
+	root.InitDefaultHelpCmd()
+	cmd, rest, err := root.Find(args)
 	if err != nil {
 		return err
 	}
@@ -42,10 +44,10 @@ func parseScript(t *testing.T, where, script string, whole bool) (commands int) 
 	shell := docs.Shell{
 		Dir:  t.TempDir(),
 		Open: func(string, int) (io.ReadWriteCloser, error) { return os.OpenFile(os.DevNull, os.O_RDWR, 0) },
-		Earshot: func(args []string, _ io.Reader, _ io.Writer) {
+		Earshot: func(c docs.Command) {
 			seen <- struct{}{}
-			if err := parse(args, whole); err != nil {
-				t.Errorf("%s: earshot %s: %v", where, strings.Join(args, " "), err)
+			if err := parse(c.Args, whole); err != nil {
+				t.Errorf("%s: earshot %s: %v", where, strings.Join(c.Args, " "), err)
 			}
 		},
 	}

@@ -105,6 +105,10 @@ func syntaxProblem(source *Source, text []byte, err error) error {
 		message += "; put text with backslashes in single quotes"
 	case strings.Contains(string(text), "\n\t") && strings.Contains(message, "cannot start any token"):
 		message += "; YAML is indented with spaces, not tabs"
+	case strings.Contains("\n"+string(text), "\n```"):
+		message += "; remove the ``` lines that were copied with it"
+	case strings.Contains(string(text), "\u00a0"):
+		message += "; the file has no-break spaces, as from a web page, which YAML does not take for spaces"
 	case strings.Contains(message, "cannot start any token"):
 		message += "; put a value that starts with % or @ in quotes"
 	case strings.Contains(message, "did not find expected ','"):

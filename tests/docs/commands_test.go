@@ -23,14 +23,14 @@ pipelines:
   - name: podcasts
     inputs: [file: /var/log/nginx/media.log*]
     filters: [preset: nginx]
-    outputs: [store: /earshot-data/store]
+    outputs: [store: {dir: STORE}]
 `
 
 const fixtureTests = "tests: [{input: x, expect: {tags: [_grokparsefailure]}}]\n"
 
 // furnish gives a sandbox the files that the manual's commands name.
 func (s *sandbox) furnish(demo string) {
-	config := strings.Replace(s.localPaths(fixtureConfig), "/earshot-data", s.dir+"/earshot-data", 1) + fixtureTests
+	config := strings.Replace(s.localPaths(fixtureConfig), "STORE", filepath.Join(s.dir, "earshot-data/store"), 1) + fixtureTests
 	s.write("earshot.yaml", config)
 	s.write("etc/earshot/earshot.yaml", config)
 	s.write("tests.yaml", fixtureTests)
@@ -42,9 +42,11 @@ func (s *sandbox) furnish(demo string) {
 			s.t.Fatal(err)
 		}
 	}
+	s.run("earshot import media.log")
 }
 
 func TestEveryCommandRuns(t *testing.T) {
+	t.Parallel()
 	demo := newSandbox(t)
 	demo.run("earshot demo")
 	for _, page := range Pages(t) {
@@ -65,5 +67,3 @@ func TestEveryCommandRuns(t *testing.T) {
 		})
 	}
 }
-
-const tutorial = "docs/tutorial.md"

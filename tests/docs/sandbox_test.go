@@ -91,7 +91,7 @@ func requests(fromDaysAgo, toDaysAgo int) string {
 			{"1", "news", "Overcast/3.0"}, {"2", "news", "Overcast/3.0"}, {"3", "news", "Spotify/8.9"}, {"1", "talk", "Overcast/3.0"},
 			{"4", "talk", "Spotify/8.9"}, {"1", "news", "Overcast/3.0"}, {"5", "news", "Googlebot/2.1"},
 		} {
-			fmt.Fprintf(&log, "192.0.2.%s - - [%s] \"GET /podcasts/%s/1.mp3 HTTP/1.1\" 200 5000000 \"-\" %q\n", r[0], noon.Format("02/Jan/2006:15:04:05 -0700"), r[1], r[2])
+			fmt.Fprintf(&log, "192.0.2.%s - - [%s] \"GET /podcasts/%s/1.mp3?via=web&x=1 HTTP/1.1\" 200 5000000 \"-\" %q\n", r[0], noon.Format("02/Jan/2006:15:04:05 -0700"), r[1], r[2])
 		}
 	}
 	return log.String()
@@ -111,6 +111,9 @@ func (s *sandbox) run(script string) {
 	shell := Shell{Dir: s.dir, Earshot: s.earshot, Open: func(path string, flag int) (io.ReadWriteCloser, error) {
 		if !strings.HasPrefix(path, s.dir) {
 			path = filepath.Join(s.dir, strings.ReplaceAll(path, "/", "_"))
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return nil, err
 		}
 		return os.OpenFile(path, flag, 0o600)
 	}}
@@ -141,8 +144,8 @@ func (s *sandbox) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (s *sandbox) earshot(shown []string, stdin io.Reader, stdout io.Writer) {
-	line := strings.ReplaceAll(strings.Join(shown, " "), s.dir, "")
+func (s *sandbox) earshot(shown Command) {
+	line := strings.ReplaceAll(strings.Join(shown.Args, " "), s.dir, "")
 	for pattern, why := range onlyParsed {
 		if regexp.MustCompile(pattern).MatchString(line) {
 			s.t.Logf("not run, since it %s: earshot %s", why, line)
@@ -150,9 +153,10 @@ func (s *sandbox) earshot(shown []string, stdin io.Reader, stdout io.Writer) {
 		}
 	}
 	var messages lockedBuffer
-	args := s.localAddresses(shown)
+	args := s.localAddresses(shown.Args)
 	cmd := s.command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, io.MultiWriter(stdout, &s.printed), &messages
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = shown.Stdin, io.MultiWriter(shown.Stdout, &s.printed), &messages
+	cmd.Env = append(shown.Environment, cmd.Env...)
 	err := cmd.Start()
 	if err == nil {
 		err = s.await(cmd, args, &messages)

@@ -16,9 +16,16 @@ import (
 // Shell interprets a script but starts no program itself: it calls Earshot for each earshot command, and takes all others as done.
 type Shell struct {
 	Dir     string
-	Earshot func(args []string, stdin io.Reader, stdout io.Writer)
+	Earshot func(Command)
 	// Open opens the file of a redirection.
 	Open func(path string, flag int) (io.ReadWriteCloser, error)
+}
+
+// Command is one call of earshot.
+type Command struct {
+	Args, Environment []string
+	Stdin             io.Reader
+	Stdout            io.Writer
 }
 
 // Run interprets a script.
@@ -45,7 +52,13 @@ func (s Shell) execute(ctx context.Context, args []string) error {
 	}
 	streams := interp.HandlerCtx(ctx)
 	if filepath.Base(args[0]) == "earshot" {
-		s.Earshot(args[1:], streams.Stdin, streams.Stdout)
+		command := Command{Args: args[1:], Stdin: streams.Stdin, Stdout: streams.Stdout}
+		for name, variable := range streams.Env.Each {
+			if variable.Exported {
+				command.Environment = append(command.Environment, name+"="+variable.String())
+			}
+		}
+		s.Earshot(command)
 	} else if streams.Stdin != nil {
 		_, _ = io.Copy(io.Discard, streams.Stdin) // so that earshot, before it in a pipe, can finish
 	}
