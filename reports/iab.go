@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,9 +27,13 @@ type iabRun struct {
 	*podcast
 	// needs is the table of episodes whose minute is not the default, if any.
 	needs string
-	// from and to bound the requests that are read, and eligible chooses among them.
+	// from and to bound the requests that are read, and eligible chooses among them by the tests.
 	from, to time.Time
+	tests    sieve
 	eligible query.Filter
+	// names are the dimensions that windows are grouped by. With listeners, each also carries its listener.
+	names     []string
+	listeners bool
 }
 
 // iab returns a subquery that counts the downloads of the range, as n, by d0, d1…, listener
@@ -40,33 +45,83 @@ func (p *podcast) iab(ctx context.Context, slot string) (string, error) {
 	if p.Estimate && p.Given("estimate") {
 		p.Note("The figures are exact: only --rule simple can be estimated.")
 	}
-	needs, err := p.minutes(ctx)
+	r := iabRun{podcast: p, names: p.mentioned(), listeners: p.withListeners}
+	if p.sitting.sharing {
+		return r.shared(ctx, slot)
+	}
+	groups, verdicts, err := r.judge(ctx, slot)
 	if err != nil {
 		return "", err
 	}
-	r := iabRun{podcast: p, needs: needs}
+	return r.downloads(groups, verdicts, "ts"), r.account(ctx, verdicts)
+}
+
+// judge returns the tables of the groups and of the windows' verdicts.
+func (r *iabRun) judge(ctx context.Context, slot string) (groups, verdicts string, err error) {
+	if r.needs, err = r.minutes(ctx); err != nil {
+		return "", "", err
+	}
 	windows, err := r.findWindows(ctx)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	groups, bits, err := r.groups(ctx)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	listener := "NULL::BOOLEAN"
-	if p.withListeners {
+	if r.listeners {
 		listener = "any_value(listener)"
 	}
-	verdicts, err := r.keepParts(ctx, windows.parts, func(from, to time.Time) (string, error) {
+	verdicts, err = r.keepParts(ctx, windows.parts, func(from, to time.Time) (string, error) {
 		sent, err := r.sent(ctx, windows, from, to, groups, bits)
 		return fill(verdictsSQL, "low", partBytes, "unknown", unknownStart,
 			"sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
 			"start", Timestamp(r.Start), "end", Timestamp(r.End)), err
 	})
+	return groups, verdicts, err
+}
+
+// downloads returns the subquery that iab promises.
+func (r *iabRun) downloads(groups, verdicts, slot string) string {
+	if len(r.By) > 0 {
+		_, column := r.fieldsOf(r.names)
+		verdicts += " JOIN (SELECT " + r.labels(column) + "g FROM " + groups + ") USING (g)"
+	}
+	return "(SELECT " + r.byList() + slot + " AS ts, listener, n FROM " + verdicts + " WHERE passed AND chosen)"
+}
+
+// judgement is what the reports of a sitting share: verdicts that keep each window's own time.
+type judgement struct {
+	groups, verdicts string
+	tests            sieve
+	notes            []string
+}
+
+// shared is iab for a sitting that shares its work.
+func (r *iabRun) shared(ctx context.Context, slot string) (string, error) {
+	expected := slices.DeleteFunc(slices.Clone(r.sitting.expected), func(name string) bool { return !r.Data.Has(r.Dimension(name).Field) })
+	r.names, r.listeners = slices.Compact(slices.Sorted(slices.Values(append(expected, r.names...)))), r.Data.Has("listener_key")
+	type scope struct {
+		names      []string
+		start, end int64
+		options    Request
+	}
+	key := scope{r.names, r.Start.UnixMilli(), r.End.UnixMilli(), r.Only(append([]string{"dataset", "zone", "where"}, podcastOptions...))}
+	key.options.Explain = false
+	before := len(r.Result.Notes)
+	found, err := once(r.sitting, key, func() (j judgement, err error) {
+		j.groups, j.verdicts, err = r.judge(ctx, "ts")
+		j.tests, j.notes = r.tests, slices.Clone(r.Result.Notes[before:])
+		return j, err
+	})
+	if r.Result.Notes = append(r.Result.Notes[:before], found.notes...); err == nil && r.Result.Funnel == nil {
+		err = r.explain(ctx, found.tests)
+	}
 	if err != nil {
 		return "", err
 	}
-	return "(SELECT " + r.byList() + "ts, listener, n FROM " + verdicts + " JOIN " + groups + " USING (g) WHERE passed AND chosen)", r.account(ctx, verdicts)
+	return r.downloads(found.groups, found.verdicts, slot), r.account(ctx, found.verdicts)
 }
 
 // cover sets the time that is read. If the funnel is still to be started, it does that too.
@@ -76,7 +131,7 @@ func (r *iabRun) cover(ctx context.Context, from, to time.Time) error {
 		return err
 	}
 	tests = append(tests, test{"probes of two bytes or fewer", query.AtLeast("bytes", probeBytes+1)})
-	if r.from, r.to, r.eligible = from, to, tests.filter(); r.Result.Funnel != nil {
+	if r.from, r.to, r.tests, r.eligible = from, to, tests, tests.filter(); r.Result.Funnel != nil {
 		return nil
 	}
 	return r.explain(ctx, tests)
@@ -86,7 +141,7 @@ func (r *iabRun) cover(ctx context.Context, from, to time.Time) error {
 // group fit in one integer: the low bits hold the group, and last whether it is chosen.
 // Of requests at the same time, the one whose fields sort first is the first.
 func (r *iabRun) groups(ctx context.Context) (table, bits string, err error) {
-	columns, column := r.fieldsOf(r.mentioned())
+	columns, _ := r.fieldsOf(r.names)
 	relation, order := "(SELECT 1)", ""
 	if len(columns) > 0 {
 		q := query.Query{Dataset: r.Dataset, From: r.from, To: r.to}
@@ -98,7 +153,7 @@ func (r *iabRun) groups(ctx context.Context) (table, bits string, err error) {
 		}
 		order = "ORDER BY " + strings.Join(names(columns), ", ")
 	}
-	if table, err = r.Keep(ctx, "SELECT "+r.labels(column)+"*, row_number() OVER ("+order+") - 1 AS g FROM "+relation); err != nil {
+	if table, err = r.Keep(ctx, "SELECT *, row_number() OVER ("+order+") - 1 AS g FROM "+relation); err != nil {
 		return "", "", err
 	}
 	err = r.Scan(ctx, "SELECT ceil(log2(count(*) + 1))::INTEGER + 1 FROM "+table, &bits)
@@ -125,7 +180,7 @@ FROM {requests} r {joins})`
 
 func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time, groups, bits string) (string, error) {
 	q := r.Between(from, to, r.eligible)
-	q.Columns, _ = r.fieldsOf(r.mentioned())
+	q.Columns, _ = r.fieldsOf(r.names)
 	joins, g, need, listener := windows.join, "0", strconv.FormatInt(r.defaultMinute(), 10), "0"
 	if same := names(q.Columns); len(same) > 0 {
 		for i, field := range same {
@@ -140,7 +195,7 @@ func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time
 		q.Columns = append(q.Columns, query.Select(pathField, query.Text))
 		need, joins = "coalesce(n.need, "+need+")", joins+" LEFT JOIN "+r.needs+" n ON n.path = request_path"
 	}
-	if r.withListeners {
+	if r.listeners {
 		q.Columns = append(q.Columns, query.Select("listener_key", query.Text))
 		listener = "CASE WHEN listener_key IS NOT NULL THEN hash(listener_key) END"
 	}

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -78,6 +79,9 @@ func (j *Job) answer(ctx context.Context, sitting *Sitting) (_ *Result, err erro
 	for _, step := range []func(context.Context) error{j.survey, j.run, j.noteCoverage} {
 		if err := step(ctx); err != nil {
 			return nil, j.session.Explain(err)
+		}
+		if err := cmp.Or(checkBuckets(ctx, len(j.Periods), "periods"), checkBuckets(ctx, len(j.Result.Rows), "rows")); err != nil {
+			return nil, err
 		}
 	}
 	return j.finish()
@@ -170,7 +174,7 @@ func (j *Job) read(ctx context.Context, step string, columns []format.Column, pe
 		if len(result) == MaxRows {
 			return usagef("the result has over %d rows; narrow it with --top, --where, --from or a longer --every", MaxRows)
 		}
-		err := rows.Scan(targets...)
+		err := cmp.Or(checkBuckets(ctx, len(result)+1, "rows"), rows.Scan(targets...))
 		row := make([]format.Cell, len(columns))
 		for i, value := range values {
 			switch t, isTime := value.(time.Time); {

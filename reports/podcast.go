@@ -73,23 +73,37 @@ func (p *podcast) key() string {
 	return "session_key"
 }
 
-func (p *podcast) loadFeeds(ctx context.Context) (err error) {
-	if p.feeds, err = feed.Load(ctx, texts(p.Feed), p.Zone.Location()); err != nil {
-		return err
+// catalog is the feeds' episodes, also as a table, and the paths of each show.
+type catalog struct {
+	feeds   feed.Catalog
+	table   string
+	pathsOf map[string][]string
+}
+
+func (p *podcast) readFeeds(ctx context.Context) (c catalog, err error) {
+	if c.feeds, err = feed.Load(ctx, texts(p.Feed), p.Zone.Location()); err != nil {
+		return c, err
 	}
 	var rows [][]driver.Value
-	pathsOf := map[string][]string{}
-	for path, episode := range p.feeds {
+	c.pathsOf = map[string][]string{}
+	for path, episode := range c.feeds {
 		row := []driver.Value{path, episode.Show, episode.Title, nil}
 		if !episode.Published.IsZero() {
 			row[3] = episode.Published.UTC()
 		}
-		rows, pathsOf[episode.Show] = append(rows, row), append(pathsOf[episode.Show], path)
+		rows, c.pathsOf[episode.Show] = append(rows, row), append(c.pathsOf[episode.Show], path)
 	}
-	if p.episodes, err = p.load(ctx, "path VARCHAR, feed_show VARCHAR, title VARCHAR, published TIMESTAMP", rows); err != nil || len(rows) == 0 {
+	delete(c.pathsOf, "")
+	c.table, err = p.load(ctx, "path VARCHAR, feed_show VARCHAR, title VARCHAR, published TIMESTAMP", rows)
+	return c, err
+}
+
+func (p *podcast) loadFeeds(ctx context.Context) error {
+	c, err := once(p.sitting, p.Only([]string{"feed", "zone"}), func() (catalog, error) { return p.readFeeds(ctx) })
+	if p.feeds, p.episodes = c.feeds, c.table; err != nil || len(c.feeds) == 0 {
 		return err
 	}
-	delete(pathsOf, "")
+	pathsOf := c.pathsOf
 	untagged := p.Dimension("show").absent()
 	p.derived["show"] = &derivation{
 		field: pathField,

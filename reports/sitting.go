@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"database/sql"
+	"reflect"
 	"time"
 
 	"earshot/reports/query"
@@ -15,7 +16,15 @@ type Sitting struct {
 
 	session *query.Session
 	now     time.Time
+
+	// sharing is set once work is to be kept for later reports, and expected is what they will group by.
+	sharing  bool
+	expected []string
+	kept     []kept
 }
+
+// kept is the outcome of some work, under all that it depends on.
+type kept struct{ key, value any }
 
 // Sit opens a sitting, whose relative times count from now. Close it after.
 func Sit(ctx context.Context, backend query.Backend, now time.Time) (*Sitting, error) {
@@ -28,6 +37,24 @@ func Sit(ctx context.Context, backend query.Backend, now time.Time) (*Sitting, e
 
 // Close frees what the sitting's reports have kept.
 func (s *Sitting) Close() error { return s.session.Close() }
+
+// Share makes the next reports keep their work for one another. The iab rule is then applied once for
+// each range, with the listeners and all of these dimensions, and each report only groups the downloads.
+func (s *Sitting) Share(dimensions ...string) { s.sharing, s.expected = true, dimensions }
+
+// once does some work, unless a sitting that shares has done it before.
+func once[K, V any](s *Sitting, key K, work func() (V, error)) (V, error) {
+	for _, k := range s.kept {
+		if value, ok := k.value.(V); ok && reflect.DeepEqual(k.key, key) {
+			return value, nil
+		}
+	}
+	value, err := work()
+	if err == nil && s.sharing {
+		s.kept = append(s.kept, kept{key, value})
+	}
+	return value, err
+}
 
 // Answer gives what the report's own Answer would.
 func (s *Sitting) Answer(ctx context.Context, report *Report, request Request) (*Result, error) {
@@ -80,14 +107,4 @@ func (r Request) Bounds(now time.Time) (start, end time.Time, err error) {
 		return start, end, usagef("%w", err)
 	}
 	return j.Start, j.End, nil
-}
-
-// Expect names the dimensions that the next reports will group by.
-func (s *Sitting) Expect(...string) {}
-
-type maxBucketsKey struct{}
-
-// WithMaxBuckets returns a context in which a report with more than n periods or rows is refused.
-func WithMaxBuckets(ctx context.Context, n int) context.Context {
-	return context.WithValue(ctx, maxBucketsKey{}, n)
 }

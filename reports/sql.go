@@ -19,8 +19,18 @@ func Timestamp(t time.Time) string { return fmt.Sprintf("make_timestamp((%d)::BI
 
 // Relation asks the backend, and returns what to select from in SQL.
 func (j *Job) Relation(ctx context.Context, q query.Query) (string, error) {
+	key := q
 	q.Optional = slices.Concat(q.Optional, j.optional)
-	return j.session.Relation(ctx, q)
+	if !j.sitting.sharing || len(q.Columns) > 0 {
+		return j.session.Relation(ctx, q)
+	}
+	return once(j.sitting, key, func() (string, error) {
+		relation, err := j.session.Relation(ctx, q)
+		if err != nil {
+			return "", err
+		}
+		return j.Keep(ctx, "FROM "+relation)
+	})
 }
 
 // One asks the backend for measures without keys, and scans them.

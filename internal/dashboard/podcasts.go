@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"earshot/reports/format"
 	"earshot/reports/html"
@@ -15,18 +16,19 @@ const top = "top=50"
 
 func fillPodcasts(ctx context.Context, v *view) {
 	dimensions := []string{"show", "episode", "app", "device", "country"}
-	v.sitting.Expect(dimensions...)
+	v.sitting.Share(dimensions...)
+	// All reports ask about the same range, so that they share the work.
+	unit, shown := query.Hour, v.span.until(v.now.Truncate(time.Hour).Add(time.Hour))
+	if v.span.days() > 2 {
+		unit, shown = v.span.every(120, query.Day, query.Week), v.span.until(v.tomorrow())
+	}
 	by := map[string]answer{}
 	for _, dimension := range dimensions {
-		by[dimension] = v.ask(ctx, "downloads", "every=all", "by="+dimension, top)
+		by[dimension] = v.askAbout(ctx, shown, "downloads", "every=all", "by="+dimension, top)
 	}
 	stackedBy := "show"
 	if show, one := v.chosen("show"); one {
 		stackedBy, v.section.Title = "episode", format.Harmless(show)
-	}
-	unit, shown := query.Hour, v.span.until(v.now)
-	if v.span.days() > 2 {
-		unit, shown = v.span.every(120, query.Day, query.Week), v.span.until(v.tomorrow())
 	}
 	series := v.askAbout(ctx, shown, "downloads", "every="+string(unit), "by="+stackedBy, top)
 	v.timeline(frame{id: "downloads", title: fmt.Sprintf("Downloads per %s, by %s", unit, stackedBy), width: whole}, series, html.Columns, "downloads", stackedBy)
@@ -35,7 +37,7 @@ func fillPodcasts(ctx context.Context, v *view) {
 	}
 
 	v.ranking(frame{id: "shows", title: "Shows", width: third}, by["show"], "show", "downloads")
-	launches := v.ask(ctx, "episodes", "days=7", fmt.Sprint("top=", html.MaxSeries))
+	launches := v.askAbout(ctx, shown, "episodes", "days=7", fmt.Sprint("top=", html.MaxSeries))
 	v.panel(frame{
 		id: "first-week", title: "Episodes in their first week", subtitle: "Downloads since launch, for the largest", width: twoThirds,
 		empty: "No episode is known to have come out in this range. Choose a longer one, or name the feeds under report.feed in the config.",
@@ -46,10 +48,9 @@ func fillPodcasts(ctx context.Context, v *view) {
 	v.ranking(frame{id: "devices", title: "Devices", width: third}, by["device"], "device", "downloads")
 	v.ranking(frame{id: "countries", title: "Countries", width: third}, by["country"], "country", "downloads")
 	v.ranking(frame{id: "episodes", title: "Episodes", width: half}, by["episode"], "episode", "downloads")
-	funnel := v.ask(ctx, "downloads", "every=all", "explain")
-	v.funnel(funnel)
+	v.funnel(v.askAbout(ctx, shown, "downloads", "every=all", "explain"))
 
-	v.podcastTotals(ctx, funnel)
+	v.podcastTotals(ctx, shown)
 	for _, dimension := range []string{"show", "episode"} {
 		if a := by[dimension]; a.hasFigures() && (dimension == "episode" || stackedBy == "show") {
 			name := a.Cell(a.Rows[0], dimension).String()
@@ -62,12 +63,12 @@ func fillPodcasts(ctx context.Context, v *view) {
 }
 
 // podcastTotals adds the figures that are compared with the previous period.
-func (v *view) podcastTotals(ctx context.Context, downloads answer) {
-	listeners := v.ask(ctx, "podcast-audience", "every=all")
+func (v *view) podcastTotals(ctx context.Context, shown span) {
+	downloads, listeners := v.askAbout(ctx, shown, "downloads", "every=all"), v.askAbout(ctx, shown, "podcast-audience", "every=all")
 	var downloadsBefore, listenersBefore answer
 	before, when, known := v.previous()
 	if known {
-		v.sitting.Expect()
+		v.sitting.Share()
 		downloadsBefore, listenersBefore = v.askAbout(ctx, before, "downloads", "every=all"), v.askAbout(ctx, before, "podcast-audience", "every=all")
 	}
 	v.compared("Downloads", "downloads", downloads, downloadsBefore, when)

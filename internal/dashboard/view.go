@@ -50,6 +50,7 @@ func (v *view) open(ctx context.Context, existing []string) (err error) {
 			if v.sitting, err = reports.Sit(ctx, v.backend, v.now); err != nil {
 				return err
 			}
+			v.sitting.Share()
 		}
 		data, err := v.sitting.Describe(ctx, name)
 		if _, emptied := errors.AsType[*query.MissingDatasetError](err); emptied {
