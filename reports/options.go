@@ -62,13 +62,14 @@ func (r *Request) Given(flag string) bool { return slices.Contains(r.given, flag
 
 // Only returns a request that has some of r's options as its defaults, which a report ignores if it has no use for them.
 func (r Request) Only(flags []string) Request {
-	only := NewRequest()
+	builtIn := NewRequest()
 	for _, option := range Options() {
-		if slices.Contains(flags, option.Flag) {
-			option.in(&only).Set(option.in(&r))
+		if !slices.Contains(flags, option.Flag) {
+			option.in(&r).Set(option.in(&builtIn))
 		}
 	}
-	return only
+	r.given = nil
+	return r
 }
 
 // give notes that an option was asked for, and drops its default. Copies of r are not changed.
@@ -100,19 +101,14 @@ func (r *Request) SetRemote(name, value string) error {
 	return r.Set(name, value)
 }
 
-// Apply gives the options of a YAML mapping.
-func (r *Request) Apply(n config.Node) error {
-	var written Request
-	if err := config.Decode(n, &written); err != nil {
-		return err
-	}
+// WrittenIn returns r, which was decoded from a YAML mapping, with the options that stand there as asked for.
+func (r Request) WrittenIn(n config.Node) Request {
 	for _, entry := range n.Entries() {
 		if option, err := FindOption(entry.Key.YAML.Value); err == nil {
-			written.given = append(written.given, option.Flag)
+			r.given = append(slices.Clip(r.given), option.Flag)
 		}
 	}
-	*r = written.Over(*r)
-	return nil
+	return r
 }
 
 // Over returns defaults with the options that were given to r.

@@ -66,7 +66,10 @@ func TestApplyLeavesTheDefaultsAlone(t *testing.T) {
 	defaults.By, defaults.Top = []string{"app"}, 3
 	node, err := config.Parse(&config.Source{Dir: "/etc/earshot"}, []byte("{by: show, feed: [a.xml, 'https://example.org/b'], sum: bytes}"))
 	request := defaults
-	if err = errors.Join(err, request.Apply(node), request.Set("by", "via, host")); err != nil {
+	var written reports.Request
+	err = errors.Join(err, config.Decode(node, &written))
+	request = written.WrittenIn(node).Over(request)
+	if err = errors.Join(err, request.Set("by", "via, host")); err != nil {
 		t.Fatal(err)
 	}
 	if !slices.Equal(request.By, []string{"show", "via", "host"}) || request.Top != 3 ||

@@ -12,7 +12,7 @@ import (
 // local:"true" names files or URLs, and must never be taken from a remote caller.
 //
 // Start from NewRequest or from a decoded config. What is there is a default, which a report
-// that has no use for it ignores; what Set or Apply adds must be an option of the report.
+// that has no use for it ignores; what Set or WrittenIn adds must be an option of the report.
 type Request struct {
 	From   string      `yaml:"from" arg:"TIME" doc:"Start of the range: a date, a time, today, yesterday, this-week, last-month, -7d or -2h. By default, the first event."`
 	To     string      `yaml:"to" arg:"TIME" doc:"End of the range, which is not part of it. By default, the last event."`

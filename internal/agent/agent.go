@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"earshot/internal/cli"
+	"earshot/internal/delivery"
 	"earshot/pipelines"
 )
 
@@ -17,11 +18,12 @@ type service func(ctx context.Context) error
 
 // Agent is a config that is built and ready to run, once.
 type Agent struct {
-	Config   *Config
-	Engine   *pipelines.Engine
-	log      *slog.Logger
-	once     bool
-	services []service
+	Config    *Config
+	Engine    *pipelines.Engine
+	log       *slog.Logger
+	once      bool
+	services  []service
+	schedules *delivery.Scheduler
 }
 
 // New loads and builds a config, and reports all of its problems at once. It changes nothing on disk.
@@ -44,16 +46,19 @@ func (c *Config) build(log *slog.Logger, once bool) (*Agent, error) {
 	a := &Agent{Config: c, log: log, once: once}
 	var err error
 	a.Engine, err = pipelines.Build(c.Pipelines, c.Settings(log, once))
-	return a, errors.Join(err, a.addStatus(), a.addDashboard())
+	return a, errors.Join(err, a.addStatus(), a.addDashboard(), a.addSchedules())
 }
 
 // Run runs the pipelines and services until ctx ends or, if there are pipelines, they do.
 func (a *Agent) Run(ctx context.Context) error {
-	if len(a.Config.Pipelines) == 0 && (a.once || len(a.services) == 0) {
+	if len(a.Config.Pipelines)+len(a.Config.Reports) == 0 && (a.once || len(a.services) == 0) {
 		return a.Config.node.Errorf("the config has no pipelines to run")
 	}
 	if a.once {
-		return a.Engine.Run(ctx)
+		if err := a.Engine.Run(ctx); err != nil || ctx.Err() != nil {
+			return err
+		}
+		return a.schedules.RunDue(ctx, a.Config.GiveUpAfter.Duration)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	// Services outlive the drain, so that it can be watched.

@@ -14,6 +14,7 @@ import (
 	"earshot/internal/config"
 	"earshot/internal/configtest"
 	"earshot/internal/dashboard"
+	"earshot/internal/delivery"
 	"earshot/internal/lookup"
 	"earshot/internal/plugin"
 	"earshot/pipelines"
@@ -31,6 +32,7 @@ type Config struct {
 	Dashboard   *dashboard.Options `yaml:"dashboard" doc:"Serves the dashboard and the JSON API from the agent. Off unless set. earshot serve reads it too."`
 	Report      ReportDefaults     `yaml:"report" doc:"Defaults for reports, and the backend that import, report, sql and serve use."`
 	Tests       []configtest.Case  `yaml:"tests" doc:"Lines, and the fields that they must give, for earshot test. An agent ignores them."`
+	Reports     []delivery.Spec    `yaml:"reports" doc:"Reports that the agent runs on a schedule, and writes to files, posts to webhooks or mails."`
 
 	node config.Node
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/VictoriaMetrics/metrics"
 
+	"earshot/internal/delivery"
 	"earshot/pipelines"
 )
 
@@ -23,7 +24,7 @@ func (l labels) with(name, value string) labels {
 	return l + labels(name+`="`+labelEscaper.Replace(value)+`"`)
 }
 
-func writeMetrics(w io.Writer, all []pipelines.Status) {
+func writeMetrics(w io.Writer, all []pipelines.Status, schedules []delivery.Status) {
 	set := metrics.NewSet()
 	put := func(name string, l labels, value int64) {
 		full := fmt.Sprintf("earshot_%s{%s}", name, l)
@@ -58,6 +59,12 @@ func writeMetrics(w io.Writer, all []pipelines.Status) {
 			put("retries_total", l, output.Retries)
 			put("spool_bytes", l, output.SpoolBytes)
 		}
+	}
+	for _, status := range schedules {
+		l := labels("").with("schedule", status.Name)
+		put("reports_delivered_total", l, status.Delivered)
+		put("reports_missed_total", l, status.Missed)
+		put("report_failures_total", l, status.Failures)
 	}
 	metrics.ExposeMetadata(true)
 	set.WritePrometheus(w)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"earshot/internal/config"
+	"earshot/internal/delivery"
 	"earshot/internal/listener"
 	"earshot/pipelines"
 )
@@ -34,7 +35,7 @@ func (a *Agent) addStatus() error {
 			return fmt.Errorf("status: %w", err)
 		}
 		a.log.Info("serving status", "address", server.Addr().String())
-		return server.ServeHTTP(ctx, statusHandler(a.Engine, options), nil)
+		return server.ServeHTTP(ctx, statusHandler(a.Engine, a.schedules, options), nil)
 	})
 	return a.Config.node.Place(config.At("status", errors.Join(
 		options.Check(options.Listen, options.Token != "", "set token"), listener.CheckToken(options.Listen, options.Token))))
@@ -43,19 +44,20 @@ func (a *Agent) addStatus() error {
 // StatusPage is the body of GET /status.
 type StatusPage struct {
 	Pipelines []pipelines.Status `json:"pipelines"`
+	Reports   []delivery.Status  `json:"reports,omitempty"`
 }
 
-func statusHandler(engine *pipelines.Engine, options *StatusOptions) http.Handler {
+func statusHandler(engine *pipelines.Engine, schedules *delivery.Scheduler, options *StatusOptions) http.Handler {
 	guarded := http.NewServeMux()
 	guarded.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		writeMetrics(w, engine.Status())
+		writeMetrics(w, engine.Status(), schedules.Status())
 	})
 	guarded.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(StatusPage{engine.Status()}) // the client has gone
+		_ = encoder.Encode(StatusPage{engine.Status(), schedules.Status()}) // the client has gone
 	})
 	guarded.HandleFunc("POST /pipelines/{name}/run", func(w http.ResponseWriter, r *http.Request) {
 		if options.Token == "" {

@@ -102,3 +102,19 @@ func (t Template) Fill(e *event.Event) string {
 	}
 	return e.Keep(t.Append(e.Scratch(), e))
 }
+
+// FillDates fills only the dates, with a time in its own zone, for text that is about no event.
+func (t Template) FillDates(at time.Time) string {
+	var text []byte
+	for _, p := range t.parts {
+		switch {
+		case p.written == unixSeconds:
+			text = strconv.AppendInt(text, at.Unix(), 10)
+		case p.date != nil:
+			text = p.date.Append(text, at)
+		default:
+			text = append(text, p.written...)
+		}
+	}
+	return string(text)
+}
