@@ -80,7 +80,7 @@ func (v *view) ignores(filter string) bool {
 	if v.page.datasets == nil {
 		return true
 	}
-	name := strings.TrimSpace(filter[:max(0, strings.IndexAny(filter, "=!<>"))])
+	name := filterName(filter)
 	if report, err := reports.Find(v.page.report); err == nil && slices.Contains(report.DimensionNames(), name) {
 		return false
 	}
@@ -90,4 +90,8 @@ func (v *view) ignores(filter string) bool {
 		}
 	}
 	return true
+}
+
+func filterName(filter string) string {
+	return strings.TrimSpace(filter[:max(0, strings.IndexAny(filter, "=!<>"))])
 }

@@ -34,7 +34,7 @@ func pages() []page {
 			source: "earshot import --format icecast /var/log/icecast2/access.log*",
 		},
 		{
-			id: "twitch", title: "Twitch", datasets: []string{twitchevent.Streams, twitchevent.Channels, twitchevent.Chat}, usual: 7, fill: fillTwitch,
+			id: "twitch", title: "Twitch", datasets: []string{twitchevent.Streams, twitchevent.Channels, twitchevent.Chat}, report: "twitch-games", usual: 7, fill: fillTwitch,
 			source: "earshot import --format twitch-streams FILE, or run a config with the twitch input",
 		},
 		{id: "pipeline", title: "Pipeline", usual: 7, fill: fillPipeline, source: "earshot import FILE"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"earshot/internal/cli"
 	"earshot/reports"
@@ -95,7 +96,8 @@ func (v *view) timeline(f frame, a answer, kind html.ChartKind, measure, dimensi
 			}
 		}
 		p.Chart.Series = append(p.Chart.Series, more...)
-		p.Warnings, p.Notes = p.Notes, nil
+		// The Pipeline page deals with lines that could not be parsed.
+		p.Warnings = slices.DeleteFunc(slices.Clone(p.Notes), func(note string) bool { return strings.HasPrefix(note, "Lines that") })
 	})
 }
 
@@ -125,17 +127,6 @@ func (a answer) value(measure string) format.Cell {
 	return a.Cell(a.Rows[0], measure)
 }
 
-// largest returns the row with the most of a measure, or nil if none has any.
-func (a answer) largest(measure string) (found []format.Cell) {
-	most := 0.0
-	for _, row := range a.Rows {
-		if value := a.Cell(row, measure).Float(); value > most {
-			found, most = row, value
-		}
-	}
-	return found
-}
-
 // compared adds a figure from the first row of an answer, against that of an earlier time, which may have no rows.
 func (v *view) compared(label, measure string, now, before answer, when string) {
 	value, was := now.value(measure), before.value(measure)
@@ -145,7 +136,7 @@ func (v *view) compared(label, measure string, now, before answer, when string) 
 	figure := html.Figure{Label: label, Value: rounded(value), Rule: now.Rule, Estimate: now.Estimated(), Detail: "No data for " + when}
 	var change format.Cell
 	if was.Kind() != format.Null {
-		figure.Detail = "against " + rounded(was) + " " + when
+		figure.Detail = "vs " + rounded(was) + " " + when
 		figure.Rule += " Compared with: " + before.command
 	}
 	if was.Float() > 0 {
@@ -164,7 +155,7 @@ func (v *view) figure(label string, value format.Cell, detail, rule string) {
 
 // rounded drops the decimals of a figure that is too large for them to matter.
 func rounded(value format.Cell) string {
-	if value.Kind() == format.Decimal && value.Float() >= 100 {
+	if value.Kind() == format.Decimal && value.Float() >= 10 {
 		value = format.IntegerCell(int64(math.Round(value.Float())))
 	}
 	return html.Number(value)

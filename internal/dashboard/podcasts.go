@@ -39,7 +39,7 @@ func fillPodcasts(ctx context.Context, v *view) {
 	v.ranking(frame{id: "shows", title: "Shows", width: third}, by["show"], "show", "downloads")
 	launches := v.askAbout(ctx, shown, "episodes", "days=7", fmt.Sprint("top=", html.MaxSeries))
 	v.panel(frame{
-		id: "first-week", title: "Episodes in their first week", subtitle: "Downloads since launch, for the largest", width: twoThirds,
+		id: "first-week", title: "Episodes in their first week", subtitle: "Downloads since launch, for the largest new episodes", width: twoThirds,
 		empty: "No episode is known to have come out in this range. Choose a longer one, or name the feeds under report.feed in the config.",
 	}, launches, func(p *html.Panel) {
 		p.Chart, p.Table = launches.Curves("day"), launches.Table(maxTableRows, "episode", "day", "downloads", "total")
@@ -57,7 +57,7 @@ func fillPodcasts(ctx context.Context, v *view) {
 			if title := a.value("title").String(); title != "" {
 				name = title
 			}
-			v.figure("Top "+dimension, a.value("downloads"), name, "Its downloads. "+a.Rule)
+			v.figure("Top "+dimension, a.value("downloads"), "downloads of "+name, "Its downloads. "+a.Rule)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,10 +46,10 @@ func (s *Server) serveFirstPage(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusFound)
 }
 
-func (s *Server) servePage(w http.ResponseWriter, r *http.Request, p page) {
-	v := &view{page: p, backend: s.site.Backend, now: time.Now(), address: r.URL.Query(), monitor: s.monitor}
-	var datasets []string
-	err := s.limited(r.Context(), func(ctx context.Context) (err error) {
+// build counts a page. It returns the view, and the backend's datasets, also with an error.
+func (s *Server) build(ctx context.Context, p page, address url.Values, mayBeOld bool) (v *view, datasets []string, err error) {
+	v = &view{page: p, backend: s.site.Backend, now: time.Now(), address: address, monitor: s.monitor}
+	err = s.limited(ctx, func(ctx context.Context) (err error) {
 		defer v.close()
 		if datasets, err = s.datasets(ctx); err != nil {
 			return err
@@ -62,9 +63,15 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request, p page) {
 		if i := slices.IndexFunc(v.filters(), v.ignores); i >= 0 {
 			return cli.Usage(fmt.Errorf("this page cannot be filtered by %q", v.filters()[i]))
 		}
-		v.fill(ctx)
-		return nil
+		return s.fillKept(ctx, v, mayBeOld)
 	})
+	return v, datasets, err
+}
+
+func (s *Server) servePage(w http.ResponseWriter, r *http.Request, p page) {
+	// Only a browser that opens the page will ask again at once, and so may be given an earlier count.
+	opening := strings.HasPrefix(r.Header.Get("Accept"), "text/html") && r.Header.Get("Cache-Control") != "no-cache"
+	v, datasets, err := s.build(r.Context(), p, r.URL.Query(), opening)
 	if problem := errors.Join(err, v.failure); problem != nil && !cli.IsUsage(problem) && r.Context().Err() == nil {
 		s.site.Log.Warn("a dashboard page failed", "page", p.id, "error", problem)
 	}
@@ -78,9 +85,12 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request, p page) {
 	}
 	document := html.Document{
 		Title: v.section.Title, Sections: []html.Section{v.section}, Nav: v.nav(datasets), Controls: v.controls(),
-		Footer: "Counted at " + v.now.Format("15:04:05 MST") + ".",
+		Footer: "Counted at " + cmp.Or(v.countedAt, v.now).Format("15:04:05 MST") + ".",
 	}
 	document.Controls.RefreshSeconds = int((s.options.Refresh.Duration + time.Second - 1) / time.Second)
+	if v.old {
+		document.Controls.Old = "These figures were counted at " + v.countedAt.Format("15:04 MST on 2 Jan") + ". Newer ones are on their way."
+	}
 	_ = document.Write(w) // the reader has gone
 }
 

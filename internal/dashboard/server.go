@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"earshot/internal/config"
 	"earshot/internal/listener"
@@ -34,11 +37,18 @@ type Server struct {
 	monitor *monitor
 	// turns holds a token for each request that is being counted.
 	turns chan struct{}
+
+	// Pages that took slowPage or longer are kept.
+	slowPage time.Duration
+	mu       sync.Mutex
+	kept     *simplelru.LRU[string, *keptPage]
 }
 
 // NewServer takes options that have passed their Check.
 func NewServer(site Site, options Options) *Server {
+	kept, _ := simplelru.NewLRU[string, *keptPage](keptPages, nil) // it fails only for no size
 	return &Server{
+		slowPage: slowPage, kept: kept,
 		site: site, options: options, turns: make(chan struct{}, options.MaxQueries),
 		monitor: &monitor{status: site.Status, deadLetterDir: site.DeadLetterDir},
 	}
@@ -64,6 +74,7 @@ func (s *Server) Serve(ctx context.Context, ready func(url string)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	watching.Go(func() { s.monitor.watch(ctx) })
+	watching.Go(func() { s.warm(ctx) })
 	return server.ServeHTTP(ctx, s.handler(), nil)
 }
 

@@ -37,6 +37,9 @@ type view struct {
 	// headlines are the figures as rows, and failure is the first report that failed.
 	headlines [][]format.Cell
 	failure   error
+	// countedAt is set if the section is an earlier count, and old if the data may have changed since.
+	countedAt time.Time
+	old       bool
 }
 
 func (v *view) served() bool { return v.monitor != nil }

@@ -37,7 +37,7 @@ const (
 
 var (
 	podcastApps = []choice{
-		{36, applePodcasts}, {13, "Spotify/8.9.96 iOS/18.1 (iPhone15,4)"}, {11, "Spotify/8.9.96 Android/34 (Pixel 8)"},
+		{14, applePodcasts}, {22, "Podcasts/1.1.0 (iPhone; iOS 18.1; Scale/3.00)"}, {13, "Spotify/8.9.96 iOS/18.1 (iPhone15,4)"}, {11, "Spotify/8.9.96 Android/34 (Pixel 8)"},
 		{10, "Overcast/3.0 (+http://overcast.fm/; iOS podcast app)"}, {7, "Pocket Casts/7.78 (Android 14)"}, {6, iPhonePlayer},
 		{5, chrome}, {2.5, safari}, {3.5, alexa}, {2, "AntennaPod/3.5.0 (Android 14)"}, {1, sonos},
 	}

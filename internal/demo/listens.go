@@ -14,7 +14,7 @@ const listenSeconds = 200
 func (s scene) listens(w io.Writer) {
 	crowd, session := s.crowd(5000, radioApps), 0
 	for minute := s.start.Add(-4 * time.Hour); minute.Before(s.now); minute = minute.Add(time.Minute) {
-		for range s.times(2.9 * rhythm(minute) * s.growth(minute)) {
+		for range s.times(2.2 * rhythm(minute) * s.growth(minute)) {
 			who, stream := s.someone(crowd), pick(s.Rand, []choice{{6 * rhythm(minute), "news"}, {1.3, "classical"}, {0.7, "jazz"}})
 			at := minute.Add(time.Duration(s.IntN(60)) * time.Second)
 			session++

@@ -58,7 +58,7 @@ func schedule(start, now time.Time) (episodes []episode) {
 				number++
 				episodes = append(episodes, episode{
 					show: s, title: fmt.Sprintf("%d. %s", number, s.titles[number%len(s.titles)]), published: published,
-					seconds: s.minutes*54 + r.IntN(s.minutes*12), reach: float64(s.reach) * (0.85 + 0.3*r.Float64()),
+					seconds: s.minutes*54 + r.IntN(s.minutes*12), reach: float64(s.reach) * (0.7 + 0.6*r.Float64()),
 				})
 			}
 		}

@@ -56,7 +56,7 @@ func (d *Document) head() head {
 		names = append(names, cloudLibrary)
 	}
 	if served {
-		return linked(append(names, "assets/charts.js", "assets/regions.js", "assets/print.js", "assets/refresh.js", "assets/controls.js"))
+		return linked(append(names, "assets/charts.js", "assets/regions.js", "assets/print.js", "assets/controls.js", "assets/refresh.js"))
 	}
 	return inlined(append(names, "assets/tabs.js", "assets/charts.js", "assets/regions.js", "assets/print.js"))
 }

@@ -40,6 +40,8 @@ type Controls struct {
 	Filters []Link
 	// RefreshSeconds is how often the page loads itself anew.
 	RefreshSeconds int
+	// Old, if set, says that the figures are an earlier count, and makes the page load itself anew at once.
+	Old string
 }
 
 // Section is a heading with figures and panels.

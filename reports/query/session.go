@@ -22,6 +22,13 @@ type Estimator interface {
 	Estimates()
 }
 
+// Versioned is a Backend that can tell whether a dataset has changed.
+type Versioned interface {
+	Backend
+	// Version returns text that is another whenever the dataset's events are.
+	Version(ctx context.Context, dataset string) (string, error)
+}
+
 // Source is a backend's part of a Session.
 type Source interface {
 	// Describe returns a dataset's fields and time extent, or a *MissingDatasetError.

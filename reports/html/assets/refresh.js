@@ -41,4 +41,5 @@ async function tick() {
   setTimeout(tick, seconds * 1000);
 }
 
+if (document.getElementById('old')) await refresh();
 if (seconds > 0) setTimeout(tick, seconds * 1000);

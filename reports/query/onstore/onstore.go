@@ -4,6 +4,7 @@ package onstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"earshot/internal/duck"
@@ -29,6 +30,27 @@ func (b backend) Datasets(context.Context) ([]string, error) {
 		return nil, err
 	}
 	return opened.Datasets()
+}
+
+// Version implements query.Versioned. Files never change, so their list says it all.
+func (b backend) Version(_ context.Context, name string) (string, error) {
+	opened, err := store.Open(b.dir)
+	if err != nil {
+		return "", err
+	}
+	dataset, err := opened.Dataset(name)
+	if err != nil {
+		return "", err
+	}
+	snapshot, err := dataset.Snapshot(store.AllTime)
+	if err != nil {
+		return "", err
+	}
+	var sum uint64
+	for _, file := range snapshot.Files {
+		sum += file.Sum
+	}
+	return fmt.Sprintf("%d-%x", len(snapshot.Files), sum), snapshot.Close()
 }
 
 func (b backend) Open(ctx context.Context) (*query.Session, error) {
