@@ -45,7 +45,7 @@ nothing and reads no file outside the store.`,
 				return storetool.SQL(cmd.Context(), string(where.Store), args[0], formatName, w)
 			}
 			if out == "" || out == "-" {
-				return write(cmd.OutOrStdout())
+				return storetool.UntilClosed(cmd.OutOrStdout(), write)
 			}
 			return reports.ReplaceFile(out, write)
 		},

@@ -5,10 +5,13 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"earshot/internal/duck"
@@ -57,6 +60,16 @@ func SQL(ctx context.Context, dir, text, formatName string, out io.Writer) error
 		return err
 	}
 	return writer.Close()
+}
+
+// UntilClosed writes to standard output, and ends quietly when a reader such as head has had
+// enough. The signal would end the process before it had deleted what the query spilled.
+func UntilClosed(stdout io.Writer, write func(io.Writer) error) error {
+	signal.Ignore(syscall.SIGPIPE)
+	if err := write(stdout); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
 }
 
 // createViews opens only the datasets that the query names, if it names any.
