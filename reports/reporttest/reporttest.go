@@ -16,6 +16,7 @@ import (
 	_ "earshot/filters/all" // a test's pipelines may use any plugin
 	_ "earshot/inputs/all"  // likewise
 	"earshot/internal/agent"
+	"earshot/internal/lookup"
 	"earshot/internal/testenv"
 	_ "earshot/outputs/all" // likewise
 	"earshot/reports"
@@ -40,6 +41,8 @@ type Backend struct {
 	Dir, URL, Prefix string
 	// Now is the clock of its reports; by default, the real one.
 	Now time.Time
+	// Tables are the look-up tables that its reports take names from.
+	Tables lookup.Tables
 }
 
 // Store returns a new store with the logs in it.
@@ -105,6 +108,7 @@ func (b *Backend) Try(t testing.TB, line string, more ...string) (*reports.Resul
 		return nil, err
 	}
 	request, flags := reports.NewRequest(), pflag.NewFlagSet(args[0], pflag.ContinueOnError)
+	request.Tables = b.Tables
 	request.AddFlags(flags, report)
 	if err := flags.Parse(args[1:]); err != nil {
 		return nil, err

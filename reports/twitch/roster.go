@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"slices"
 	"strings"
 	"time"
 
@@ -91,14 +90,10 @@ func (r roster) readAll(ctx context.Context, j *reports.Job, n names, where quer
 	}
 	channels := r.channels()
 	j.Match(channel, func(_ query.Filter, value string) query.Filter {
-		wanted := n.keysOf(channel, value)
-		for i := range wanted {
-			wanted[i] = strings.ToLower(wanted[i])
-		}
 		var ids, logins []string
 		for o, name := range channels {
 			switch {
-			case !slices.Contains(wanted, name):
+			case !strings.EqualFold(name, value) && n.of(channel, name) != value:
 			case o.userID != "":
 				ids = append(ids, o.userID)
 			default:

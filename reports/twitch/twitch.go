@@ -5,7 +5,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
+	"earshot/internal/duck"
 	"earshot/internal/lookup"
 	"earshot/internal/twitchevent"
 	"earshot/reports"
@@ -69,30 +71,43 @@ func namesFor(ctx context.Context, j *reports.Job, dimensions ...string) (names,
 		n[table.Spec.Names] = append(n[table.Spec.Names], rows)
 	}
 	for _, dimension := range dimensions {
-		field := j.Dimension(dimension).Field
-		j.Allow(field, "game_id")
-		j.Match(dimension, func(own query.Filter, value string) query.Filter {
-			keys := n.keysOf(dimension, value)
-			if dimension == game {
-				own = query.Or(own, query.And(query.Not(query.Exists(game)), query.In("game_id", keys...)))
-			}
-			return query.Or(own, query.In(field, keys...))
-		})
+		if err := n.match(ctx, j, dimension); err != nil {
+			return nil, err
+		}
 	}
 	return n, nil
 }
 
-// keysOf returns a value and all those that have it as their name.
-func (n names) keysOf(dimension, value string) []string {
-	keys := []string{value}
-	for _, rows := range n[dimension] {
-		for _, key := range rows.Keys() {
-			if rows.Label(key) == value {
-				keys = append(keys, key)
-			}
+// match makes a name in --where stand for the stored values that have it. They are
+// listed, since tables find their keys in any letter case and filters do not.
+func (n names) match(ctx context.Context, j *reports.Job, dimension string) error {
+	field := j.Dimension(dimension).Field
+	j.Allow(field, "game_id")
+	named := map[string][]string{}
+	if len(n[dimension]) > 0 && j.Chooses(dimension) {
+		q, stored := j.Between(j.Start, j.End), "item"
+		if q.Keys = []query.Key{query.Terms("item", field)}; dimension == game {
+			q.Keys, stored = append(q.Keys, query.Terms("id", "game_id")), "coalesce(item, id)"
+		}
+		relation, err := j.Relation(ctx, q)
+		if err == nil {
+			err = j.Visit(ctx, relation, []string{stored}, nil, func(row *duck.Row) {
+				value := strings.Clone(row.Texts[0])
+				named[n.of(dimension, value)] = append(named[n.of(dimension, value)], value)
+			})
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return keys
+	j.Match(dimension, func(own query.Filter, name string) query.Filter {
+		values := append([]string{name}, named[name]...)
+		if dimension == game {
+			own = query.Or(own, query.And(query.Not(query.Exists(game)), query.In("game_id", values...)))
+		}
+		return query.Or(own, query.In(field, values...))
+	})
+	return nil
 }
 
 // rename names a finished result's channels. Two channels with one name stay two.
