@@ -17,12 +17,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	// MaxBytes is the size limit of a feed.
-	MaxBytes = 64 << 20
-	// timeout is how long a feed may take to arrive.
-	timeout = time.Minute
-)
+// timeout is how long a feed may take to arrive.
+const timeout = time.Minute
+
+// maxBytes is the size limit of a feed. Tests lower it.
+var maxBytes int64 = 64 << 20
 
 // declaresUTF16 matches a declaration that is no longer true once the text is decoded.
 var declaresUTF16 = lazy(`(?i)^<\?xml[^>]*utf-16[^>]*>`)
@@ -91,9 +90,9 @@ func read(ctx context.Context, source string) (*gofeed.Feed, error) {
 		return nil, err
 	}
 	defer body.Close()
-	text, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(nil, body, MaxBytes), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(nil, body, maxBytes), unicode.BOMOverride(transform.Nop)))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, fmt.Errorf("over the limit of %d MiB; give the RSS feed, not a media file", MaxBytes>>20)
+		return nil, fmt.Errorf("over the limit of %d MiB; give the RSS feed, not a media file", maxBytes>>20)
 	}
 	if err != nil {
 		return nil, err

@@ -97,6 +97,8 @@ func TestEncodings(t *testing.T) {
 }
 
 func TestURLsKeepTheirSecrets(t *testing.T) {
+	defer func(limit int64) { maxBytes = limit }(maxBytes)
+	maxBytes = 1 << 20
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch strings.TrimPrefix(r.URL.Path, "/hunter2/") {
 		case "feed":
@@ -109,7 +111,7 @@ func TestURLsKeepTheirSecrets(t *testing.T) {
 			w.Header().Set("Location", "/%zz/hunter2")
 			w.WriteHeader(http.StatusFound)
 		case "huge":
-			_, _ = io.Copy(w, bytes.NewReader(make([]byte, MaxBytes+1)))
+			_, _ = io.Copy(w, bytes.NewReader(make([]byte, maxBytes+1)))
 		default:
 			http.NotFound(w, r)
 		}
@@ -120,7 +122,7 @@ func TestURLsKeepTheirSecrets(t *testing.T) {
 		t.Errorf("got %v, %v", catalog, err)
 	}
 	for path, want := range map[string]string{
-		"page": "expected an RSS", "loop": "redirects", "astray": "invalid URL", "huge": "64 MiB", "gone": "404", "%zz": "not a valid URL",
+		"page": "expected an RSS", "loop": "redirects", "astray": "invalid URL", "huge": "1 MiB", "gone": "404", "%zz": "not a valid URL",
 	} {
 		_, err := Load(t.Context(), []string{base + path + "?token=hunter2"}, time.UTC)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
