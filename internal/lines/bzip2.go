@@ -128,7 +128,7 @@ func (r *bzip2Reader) nextBlock() ([]byte, error) {
 	if p.err != nil && p.ending == nil {
 		joined := p.join(r.nextPiece())
 		if joined.decode(); joined.err == nil {
-			return joined.text, nil
+			return joined.text, joined.ending
 		}
 	}
 	if p.ending != nil && !errors.Is(p.ending, io.EOF) {

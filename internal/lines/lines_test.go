@@ -192,6 +192,18 @@ func TestBzip2BlockCutAtAFalseMark(t *testing.T) {
 	}
 }
 
+func TestBzip2GivesNoWrongByte(t *testing.T) {
+	packed := pack(t, "one\n", "bzip2") + pack(t, "two\n", "bzip2")
+	for at := range len(packed) {
+		flipped := []byte(packed)
+		flipped[at] ^= 1 << (at % 8)
+		source, _ := unpackBzip2(nil, bytes.NewReader(flipped))
+		if text, err := io.ReadAll(source); !strings.HasPrefix("one\ntwo\n", string(text)) || (err == nil && len(text) < 8) {
+			t.Errorf("byte %d: got %q, %v", at, text, err)
+		}
+	}
+}
+
 type repeated byte
 
 func (r repeated) Read(p []byte) (int, error) {
