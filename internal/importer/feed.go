@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,7 +27,7 @@ type feed struct {
 	counters *plugin.Counters
 
 	mu sync.Mutex
-	// cutOff has the places of last lines that had no end and did not parse.
+	// cutOff has the places of last lines that had no end and were not whole.
 	cutOff []string
 }
 
@@ -83,17 +84,34 @@ func (f *feed) send(ctx context.Context, log *logFile, sink inputs.Sink) error {
 	return nil
 }
 
-// keepOpen takes a last line without an end for whole if it parses. If not, the
-// file was cut there, and the fragment would stand beside the whole line once that is imported.
-func (f *feed) keepOpen(e *event.Event) bool {
+// keepOpen takes a last line without an end for whole if it parses and has all its fields.
+// If not, the file was cut there, and the fragment would stand beside the whole line once that is imported.
+func (f *feed) keepOpen(e *event.Event, before string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.judge.tally([]*event.Event{e}).failed == 0 {
+	if f.judge.tally([]*event.Event{e}).failed == 0 && (f.recipe.framing.JSON || !lacksFields(e.Raw(), before)) {
 		return true
 	}
 	f.counters.Drop("cut-off last line", 1)
 	f.cutOff = append(f.cutOff, fmt.Sprintf("%s:%d", e.Origin(), e.Line))
 	return false
+}
+
+// combinedQuotes is how many quotes the shortest access-log format has.
+const combinedQuotes = 6
+
+// lacksFields notices an access log's line that was cut after its combined part, where it
+// still parses: servers escape quotes, so all whole lines of one format have as many.
+func lacksFields(line, before string) bool {
+	usual, whole := 0, 0
+	for earlier := range strings.Lines(before) {
+		if quotes := strings.Count(earlier, `"`); quotes >= combinedQuotes {
+			if whole++; quotes != usual {
+				usual, whole = quotes, 1
+			}
+		}
+	}
+	return whole >= 2 && strings.Count(line, `"`) < usual
 }
 
 const progressEvery = 150 * time.Millisecond

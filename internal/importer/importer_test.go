@@ -145,6 +145,17 @@ func TestNoLineCountsTwice(t *testing.T) {
 	})
 }
 
+func TestALineCutWhereItStillParsesCountsOnce(t *testing.T) {
+	u := newUser(t)
+	const tail = ` 0.250 - . "bytes=0-99"`
+	text := strings.TrimSuffix(strings.ReplaceAll(requests(0, 9), "\n", tail+"\n"), "\n")
+	for _, missing := range []int{len(tail), len(tail) - 4, 1} {
+		u.imports("a.log:9: the last line is cut off", u.save("a.log", text[:len(text)-missing]))
+	}
+	u.imports("1 stored, 8 already present", u.save("a.log", text))
+	u.imports("0 stored, 9 already present", u.save("a.log", text+"\n"))
+}
+
 func TestAShortLogThatGrowsByRepeatsIsNoAlarm(t *testing.T) {
 	u := newUser(t)
 	for count := 1; count < 40; count *= 3 {

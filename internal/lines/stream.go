@@ -31,8 +31,8 @@ type Stream struct {
 	Framing Framing
 	// NewBatch supplies empty batches.
 	NewBatch func() *event.Batch
-	// KeepOpen, if set, is asked whether to keep a last record that has no end.
-	KeepOpen func(*event.Event) bool
+	// KeepOpen, if set, is asked whether to keep a last record that has no end. It also gets the text just before it.
+	KeepOpen func(open *event.Event, before string) bool
 }
 
 // Batches yields the log's events, and at last a *Damage if it could not be read
@@ -65,7 +65,7 @@ func (s Stream) Batches(source io.Reader) iter.Seq2[*event.Batch, error] {
 func (s Stream) end(reader *Reader, b *event.Batch, cause error) {
 	if !errors.Is(cause, io.EOF) {
 		reader.Flush(b)
-	} else if open := reader.Finish(b); open != nil && s.KeepOpen != nil && !s.KeepOpen(open) {
+	} else if open := reader.Finish(b); open != nil && s.KeepOpen != nil && !s.KeepOpen(open, event.View(reader.Before())) {
 		b.Events = b.Events[:len(b.Events)-1]
 	}
 }
