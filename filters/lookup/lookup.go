@@ -3,6 +3,7 @@ package lookup
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"earshot/event"
@@ -75,6 +76,9 @@ func (f *filter) load(ctx context.Context) error {
 	rows, err := f.table.Recent(ctx)
 	if err != nil || rows == f.rows {
 		return err
+	}
+	if column, err := rows.Column(f.Field.String()); err == nil && column != rows.Key && f.table.Spec.Key == "" {
+		return config.At("field", fmt.Errorf("the table has a column %q but would be searched by %q; set its key to the one you mean", f.Field, rows.Columns[rows.Key]))
 	}
 	var targets []target
 	for _, pair := range f.Columns {

@@ -65,6 +65,7 @@ var saved = map[string]string{
 	"typed":          "# my list, by hand\nid , name\n\n007 , Café \nb, \"x, y\"\n\n",
 	"title, margins": "Our games,,,\n,,,\n,id,name,\n,007,Café,\n,,,\n,b,\"x, y\",\n",
 	"joined exports": "id,name\n007,Café\nid,name\n007,Café\nb,\"x, y\"\n",
+	"key second":     "name,id\nCafé,007\n\"x, y\",b\n",
 	"array":          `[{"id": "007", "name": "Café"}, {"Name": "x, y", "id": "b", "more": null}]`,
 	"lines":          "{\"id\":\"007\",\"name\":\"Caf\\u00e9\"}\n\n{\"id\":\"b\",\"name\":\"x, y\"}\n",
 	"wrapped":        `{"data": [{"id": "007", "name": "Café"}, {"id": "b", "name": "x, y"}]}`,
@@ -105,6 +106,16 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 		if table, path := fileTable(t, text, "key: id"); !strings.Contains(show(t, table), want) || !strings.Contains(show(t, table), path) {
 			t.Errorf("%q: got %s, want %s", text, show(t, table), want)
 		}
+	}
+}
+
+func TestKeysThatCouldBeMisread(t *testing.T) {
+	if table, _ := fileTable(t, "ada\nbob\n", ""); !strings.Contains(show(t, table), `"ada" may be a heading or the first value`) {
+		t.Errorf("a list with no heading gave %s", show(t, table))
+	}
+	table, _ := fileTable(t, "id,name\n743.0,Chess\n", "")
+	if rows, err := table.Rows(t.Context()); err != nil || rows.Label("743") != "Chess" {
+		t.Errorf("743 does not find 743.0: %v", err)
 	}
 }
 

@@ -48,6 +48,17 @@ func columnName(heading string) string {
 	return strings.Join(strings.Fields(strings.ToLower(heading)), "_")
 }
 
+// keyOf ignores letter case, and the ".0" that data frames put after whole numbers.
+func keyOf(text string) string {
+	if whole, ok := strings.CutSuffix(text, ".0"); ok && whole != "" && strings.Trim(whole, "0123456789") == "" {
+		return whole
+	}
+	return strings.ToLower(text)
+}
+
+// usualKeys are the headings that are taken for the key, in this order, when the config names none.
+var usualKeys = []string{"key", "login", "user_login", "channel", "id", "tag", "tag_id", "game_id"}
+
 // Rows is a table at one moment. It never changes.
 type Rows struct {
 	// Columns are in lower case, with _ for a space.
@@ -67,7 +78,7 @@ func index(g *grid, spec Spec) (*Rows, error) {
 	}
 	for i, row := range g.rows {
 		row = append(row, make([]event.Value, len(g.columns)-len(row))...)
-		key := strings.ToLower(row[r.Key].String())
+		key := keyOf(row[r.Key].String())
 		switch earlier, repeated := r.byKey[key]; {
 		case key == "":
 			return nil, fmt.Errorf("%s, %s %d: the key column %q is empty", g.origin, g.unit, g.places[i], r.Columns[r.Key])
@@ -89,6 +100,12 @@ func (r *Rows) chooseColumns(spec Spec) (err error) {
 		if slices.Index(r.Columns, name) < i {
 			return fmt.Errorf("two columns are called %q", name)
 		}
+	}
+	if i := slices.IndexFunc(usualKeys, func(name string) bool { return slices.Contains(r.Columns, name) }); i >= 0 && spec.Key == "" {
+		spec.Key = usualKeys[i]
+	}
+	if spec.Key == "" && spec.File != "" && len(r.Columns) == 1 {
+		return fmt.Errorf("%q may be a heading or the first value; put the heading login or id above it, or name it as the table's key", r.Columns[0])
 	}
 	if spec.Key != "" {
 		if r.Key, err = r.Column(spec.Key); err != nil {
@@ -112,7 +129,7 @@ func (r *Rows) Column(heading string) (int, error) {
 }
 
 // Find returns the row with a key, or nil. An empty cell is absent.
-func (r *Rows) Find(key string) []event.Value { return r.byKey[strings.ToLower(key)] }
+func (r *Rows) Find(key string) []event.Value { return r.byKey[keyOf(key)] }
 
 // Keys lists the keys in the table's order.
 func (r *Rows) Keys() []string { return r.keys }

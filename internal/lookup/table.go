@@ -25,7 +25,7 @@ type Spec struct {
 	Postgres config.Secret   `yaml:"postgres" doc:"A PostgreSQL connection string, in place of a file."`
 	Query    string          `yaml:"query" doc:"The query whose result is the table. It runs in a read-only transaction."`
 	Refresh  config.Duration `yaml:"refresh" default:"5m" doc:"How long the query's result is used before it is run again."`
-	Key      string          `yaml:"key" doc:"The column that rows are found by, in any letter case. The default is the first."`
+	Key      string          `yaml:"key" doc:"The column that rows are found by, in any letter case. The default is one called key, login, user_login, channel, id, tag, tag_id or game_id, else the first."`
 	Names    string          `yaml:"names" enum:"channel,game,tag,team" doc:"The column of the Twitch reports whose values this table renames."`
 	Label    string          `yaml:"label" doc:"The column with the names for reports. The default is the first that is not the key."`
 }
