@@ -56,6 +56,11 @@ func (a *Agent) probe(ctx context.Context, stderr io.Writer) error {
 			problems = append(problems, fmt.Errorf("status: %w", err))
 		}
 	}
+	if c.Dashboard != nil {
+		if err := c.Dashboard.Listen.Probe(ctx, "tcp"); err != nil {
+			problems = append(problems, fmt.Errorf("dashboard: %w", err))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Tables)) {
 		_, err := c.Tables[name].Rows(ctx)
 		problems = append(problems, err)

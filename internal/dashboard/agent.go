@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -131,7 +130,7 @@ func (v *view) outputs(all []pipelines.Status) {
 	var problems []string
 	for _, status := range all {
 		for _, output := range status.Outputs {
-			name, state := status.Name+"/"+output.ID, "up"
+			name, state := status.Name+" / "+output.ID, "up"
 			if problem := cmp.Or(output.Error, output.SpoolError); problem != "" {
 				state, problems = "failing", append(problems, name+" is failing: "+problem)
 			}
@@ -153,7 +152,7 @@ func (v *view) deadLetters() {
 			if total == maxLetters {
 				break
 			}
-			output := format.TextCell(strings.Trim(letter.Pipeline+"/"+letter.Output, "/"))
+			output := format.TextCell(letter.Pipeline + " / " + letter.Output)
 			if total++; err != nil {
 				output, letter.Reason = format.TextCell("(unreadable)"), err.Error()
 			}

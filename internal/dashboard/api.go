@@ -112,6 +112,9 @@ func (s *Server) readRequest(rawQuery string) (reports.Request, error) {
 			}
 		}
 	}
+	if request.Dataset != "" {
+		return request, store.CheckName(request.Dataset) // it becomes part of a path or an index's name
+	}
 	return request, nil
 }
 

@@ -101,6 +101,6 @@ func (v *view) liveTotals(ctx context.Context, shown span) {
 	}
 	audience := v.askAbout(ctx, shown, "audience", "every=all")
 	v.compared("Hours listened", "tlh", audience, earlier, when)
-	v.compared("Cume (distinct listeners)", "cume", audience, earlier, when)
+	v.compared("Cume (listeners)", "cume", audience, earlier, when)
 	v.compared("Hours per session", "atsl", audience, earlier, when)
 }

@@ -15,7 +15,7 @@ type Options struct {
 	TLS        *tlsconfig.Server `yaml:"tls" doc:"Serve HTTPS, so that the token and the figures cannot be read on the way."`
 	Refresh    config.Duration   `yaml:"refresh" default:"1m" doc:"How often an open page loads itself anew; 0s is never."`
 	Timeout    config.Duration   `yaml:"timeout" default:"1m" doc:"How long a page or an API call may take, with its wait for a turn."`
-	MaxQueries int               `yaml:"max_queries" default:"2" doc:"How many pages and API calls are counted at once. Each may take 700 MiB of memory; the others wait."`
+	MaxQueries int               `yaml:"max_queries" default:"2" doc:"How many pages and API calls are counted at once. Each may take 700 MiB of memory, and an overview twice that; the others wait."`
 	MaxBuckets int               `yaml:"max_buckets" default:"100000" doc:"The most periods, and the most rows, that one report may have."`
 }
 

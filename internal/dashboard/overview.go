@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"earshot/internal/cli"
 	"earshot/reports"
 	"earshot/reports/format"
@@ -37,19 +39,15 @@ func overview(ctx context.Context, backend query.Backend, request reports.Reques
 			reports.Measure("value", format.Decimal), reports.Measure("previous", format.Decimal), reports.Measure("change_percent", format.Decimal),
 		},
 	}}
-	for _, p := range pages() {
-		v := &view{page: p, backend: backend, request: request, now: now}
-		shown, err := v.fillFile(ctx, datasets)
-		if err != nil {
-			return nil, err
-		}
-		if !shown {
-			continue
-		}
+	views, err := fillFiles(ctx, view{backend: backend, request: request, now: now}, datasets)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range views {
 		if len(document.Sections) == 0 {
 			result.From, result.To = v.span.start, v.span.end
 		}
-		document.Sections, document.Nav = append(document.Sections, v.section), append(document.Nav, html.Link{Text: p.title, URL: "#" + p.id})
+		document.Sections, document.Nav = append(document.Sections, v.section), append(document.Nav, html.Link{Text: v.page.title, URL: "#" + v.page.id})
 		result.Rows = append(result.Rows, v.headlines...)
 	}
 	switch {
@@ -60,6 +58,29 @@ func overview(ctx context.Context, backend query.Backend, request reports.Reques
 	default:
 		return nil, query.NewMissingDatasetError(backend, "", nil)
 	}
+}
+
+// pagesAtOnce keeps the cores busy between one page's queries.
+const pagesAtOnce = 2
+
+// fillFiles returns a copy of blank for each page that has something to show.
+func fillFiles(ctx context.Context, blank view, datasets []string) ([]*view, error) {
+	views := make([]*view, len(pages()))
+	filling, ctx := errgroup.WithContext(ctx)
+	filling.SetLimit(pagesAtOnce)
+	for i, p := range pages() {
+		v := blank
+		v.page = p
+		filling.Go(func() error {
+			shown, err := v.fillFile(ctx, datasets)
+			if shown {
+				views[i] = &v
+			}
+			return err
+		})
+	}
+	err := filling.Wait()
+	return slices.DeleteFunc(views, func(v *view) bool { return v == nil }), err
 }
 
 // fillFile fills the page if it has data that the filters apply to. A file has every figure or none.

@@ -135,6 +135,9 @@ func (v *view) compared(label, measure string, now, before answer, when string) 
 	}
 	figure := html.Figure{Label: label, Value: rounded(value), Rule: now.Rule, Estimate: now.Estimated(), Detail: "No data for " + when}
 	var change format.Cell
+	if before.err != nil {
+		figure.Detail = "Not known for " + when
+	}
 	if was.Kind() != format.Null {
 		figure.Detail = "vs " + rounded(was) + " " + when
 		figure.Rule += " Compared with: " + before.command

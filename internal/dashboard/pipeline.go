@@ -21,7 +21,10 @@ const (
 // fillPipeline shows what the data tells of its collection. Only a served page shows raw lines
 // and the agent's state: a file gets passed on, and these hold addresses and paths.
 func fillPipeline(ctx context.Context, v *view) {
-	if v.served() {
+	switch {
+	case v.served() && v.monitor.status == nil:
+		defer v.agentPanels(ctx) // which can only say how to connect one
+	case v.served():
 		v.agentPanels(ctx)
 	}
 	shown := v.span.until(v.now)
@@ -52,6 +55,9 @@ func fillPipeline(ctx context.Context, v *view) {
 	}
 	v.panel(volume, events, func(p *html.Panel) {
 		p.Chart, p.Table = events.Chart(html.Areas, "period", "events", "dataset"), events.Table(maxTableRows)
+		if shown.end.Equal(v.now) {
+			p.Warnings = []string{"The last period is not over yet."}
+		}
 	})
 	v.table(frame{id: "datasets", title: "Datasets", width: half, empty: "No dataset has events in this range."}, datasets)
 	v.figure("Events stored", format.IntegerCell(stored), "in this range", events.Rule)

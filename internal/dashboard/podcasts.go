@@ -36,7 +36,7 @@ func fillPodcasts(ctx context.Context, v *view) {
 		chart.Rename(series.Titles())
 	}
 
-	v.ranking(frame{id: "shows", title: "Shows", width: third}, by["show"], "show", "downloads")
+	v.ranking(frame{id: stackedBy + "s", title: html.Capital(stackedBy) + "s", width: third}, by[stackedBy], stackedBy, "downloads")
 	launches := v.askAbout(ctx, shown, "episodes", "days=7", fmt.Sprint("top=", html.MaxSeries))
 	v.panel(frame{
 		id: "first-week", title: "Episodes in their first week", subtitle: "Downloads since launch, for the largest new episodes", width: twoThirds,
@@ -47,10 +47,18 @@ func fillPodcasts(ctx context.Context, v *view) {
 	v.ranking(frame{id: "apps", title: "Apps", width: third}, by["app"], "app", "downloads")
 	v.ranking(frame{id: "devices", title: "Devices", width: third}, by["device"], "device", "downloads")
 	v.ranking(frame{id: "countries", title: "Countries", width: third}, by["country"], "country", "downloads")
-	v.ranking(frame{id: "episodes", title: "Episodes", width: half}, by["episode"], "episode", "downloads")
-	v.funnel(v.askAbout(ctx, shown, "downloads", "every=all", "explain"))
+	funnelWidth := whole
+	if stackedBy == "show" {
+		funnelWidth = half
+		v.ranking(frame{id: "episodes", title: "Episodes", width: half}, by["episode"], "episode", "downloads")
+	}
+	v.funnel(funnelWidth, v.askAbout(ctx, shown, "downloads", "every=all", "explain"))
 
 	v.podcastTotals(ctx, shown)
+	v.podcastLeaders(by, stackedBy)
+}
+
+func (v *view) podcastLeaders(by map[string]answer, stackedBy string) {
 	for _, dimension := range []string{"show", "episode"} {
 		if a := by[dimension]; a.hasFigures() && (dimension == "episode" || stackedBy == "show") {
 			name := a.Cell(a.Rows[0], dimension).String()
@@ -75,9 +83,9 @@ func (v *view) podcastTotals(ctx context.Context, shown span) {
 	v.compared("Listeners", "listeners", listeners, listenersBefore, when)
 }
 
-func (v *view) funnel(a answer) {
+func (v *view) funnel(width int, a answer) {
 	a.Data = a.Steps()
-	v.panel(frame{id: "funnel", title: "From requests to downloads", width: half}, a, func(p *html.Panel) {
+	v.panel(frame{id: "funnel", title: "From requests to downloads", width: width}, a, func(p *html.Panel) {
 		// Steps that removed nothing are in the CSV.
 		a.Rows = slices.DeleteFunc(a.Rows, func(row []format.Cell) bool { return a.Cell(row, "removed") == format.IntegerCell(0) })
 		p.Table = a.Ranking(maxTableRows, "left")

@@ -21,8 +21,9 @@ func fillTwitch(ctx context.Context, v *view) {
 		v.twitchMonths(ctx)
 	}
 	if v.has(twitchevent.Channels) {
-		growth := v.ask(ctx, "twitch-growth", top)
-		v.table(frame{id: "growth", title: "Growth", subtitle: "Followers at the start and the end of the range", width: whole},
+		months := v.months(twitchevent.Channels)
+		growth := v.askAbout(ctx, months, "twitch-growth", top)
+		v.table(frame{id: "growth", title: "Growth", subtitle: "Followers, " + months.String(), width: whole},
 			growth, "channel", "first_followers", "last_followers", "growth_percent", "trend", "partnership", "teams")
 	}
 	if v.has(twitchevent.Chat) {
@@ -81,15 +82,20 @@ func (a answer) total(measure string) format.Cell {
 	return format.IntegerCell(total)
 }
 
-func (v *view) twitchMonths(ctx context.Context) {
+// months widens the page's range to some months, as far as a dataset has them.
+func (v *view) months(dataset string) span {
 	months, s := query.Period{Unit: query.Month, Zone: v.now.Location()}, v.span
 	if earlier := months.Start(s.lastMoment()).AddDate(0, 1-monthsShown, 0); earlier.Before(s.start) {
 		s.start = earlier
 	}
-	if first := months.Start(v.data[twitchevent.Streams].First); first.After(s.start) && first.Before(s.end) {
+	if first := months.Start(v.data[dataset].First); first.After(s.start) && first.Before(s.end) {
 		s.start = first
 	}
-	a := v.askAbout(ctx, s, "twitch-channels", "every=month", "top=20")
+	return s
+}
+
+func (v *view) twitchMonths(ctx context.Context) {
+	a := v.askAbout(ctx, v.months(twitchevent.Streams), "twitch-channels", "every=month", "top=20")
 	v.timeline(frame{id: "channels", title: "Channels by month", subtitle: "Median viewers, for the largest; the table has their hours", width: whole},
 		a, html.Lines, "median_viewers", "channel")
 }

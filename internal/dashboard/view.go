@@ -89,6 +89,9 @@ func (v *view) fill(ctx context.Context) {
 	}
 	v.section.Subtitle = v.span.String() + " · " + v.now.Location().String()
 	v.page.fill(ctx, v)
+	if v.failure != nil && !slices.ContainsFunc(v.section.Panels, func(p html.Panel) bool { return p.Message != nil && p.Message.Failure }) {
+		v.section.Message = explain(v.failure) // a figure or a comparison is missing
+	}
 }
 
 // answer is a report's result, or why there is none.

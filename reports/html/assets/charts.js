@@ -92,7 +92,8 @@ function cloud(spec, canvas) {
   // The words are sized to cover a third of the box, which leaves room to place them all.
   const area = weights.reduce((sum, weight, i) => sum + weight * weight * spec.labels[i].length * 0.6, 0);
   const { clientWidth, clientHeight } = canvas.parentElement;
-  const largest = Math.min(Math.sqrt((clientWidth * clientHeight) / 3 / area), clientWidth / 9, 88);
+  const largest = Math.min(Math.sqrt((clientWidth * clientHeight) / 3 / area), clientWidth / 9, 88, (clientWidth * 1.4) / spec.labels[0].length);
+  Object.assign(canvas, { width: clientWidth, height: clientHeight });
   return {
     type: 'wordCloud',
     data: {
@@ -100,7 +101,8 @@ function cloud(spec, canvas) {
       datasets: [{ data: weights.map((weight) => Math.max(10, weight * largest)), color: counts.map((_, i) => colour({}, i % 5)) }],
     },
     options: {
-      elements: { word: { minRotation: 0, maxRotation: 0, padding: 3, family: Chart.defaults.font.family, hoverColor: style('text') } },
+      responsive: false, // the layout fails in a box that has become too small for its words
+      elements: { word: { minRotation: 0, maxRotation: 0, padding: 6, family: Chart.defaults.font.family, hoverColor: style('text') } },
       plugins: { legend: { display: false }, tooltip: { callbacks: { label: (item) => full.format(counts[item.dataIndex]) } } },
     },
   };
