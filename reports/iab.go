@@ -73,10 +73,14 @@ func (r *iabRun) judge(ctx context.Context, slot string) (groups, verdicts strin
 	if r.listeners {
 		listener = "any_value(listener)"
 	}
+	count, group := "count(*)", "GROUP BY ALL"
+	if slot == "ts" {
+		count, group = "1", "" // few windows open at the same moment, so grouping would only cost time
+	}
 	verdicts, err = r.keepParts(ctx, windows.parts, func(from, to time.Time) (string, error) {
 		sent, err := r.sent(ctx, windows, from, to, groups, bits)
 		return fill(verdictsSQL, "low", partBytes, "unknown", unknownStart,
-			"sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
+			"count", count, "group", group, "sent", sent, "slot", slot, "listener", listener, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits,
 			"start", Timestamp(r.Start), "end", Timestamp(r.End)), err
 	})
 	return groups, verdicts, err
@@ -228,7 +232,7 @@ WITH windows AS (
 	FROM windows
 )
 SELECT ts, place >> 1 AS g, place & 1 = 1 AS chosen, listener, verdict > 0 AS passed, verdict = 2 AS assumed, n
-FROM (SELECT {slot} AS ts, place, listener, verdict, count(*) AS n FROM judged WHERE judged.ts >= {start} AND judged.ts < {end} GROUP BY ALL)`
+FROM (SELECT {slot} AS ts, place, listener, verdict, {count} AS n FROM judged WHERE judged.ts >= {start} AND judged.ts < {end} {group})`
 
 // account finishes the funnel, and says how many downloads rest on an assumption.
 func (r *iabRun) account(ctx context.Context, verdicts string) error {
