@@ -5,6 +5,7 @@ package duck
 import (
 	"database/sql"
 	"database/sql/driver"
+	"sync"
 )
 
 // Available reports whether this build has DuckDB.
@@ -16,6 +17,6 @@ func newAppender(driver.Conn, string) (appender, error) { return nil, ErrUnavail
 
 func describe(driver.Conn, string) ([]ResultColumn, error) { return nil, ErrUnavailable }
 
-func registerVisitor(*sql.Conn, string, *Row, func()) error { return ErrUnavailable }
+func registerVisitor(*sql.Conn, string, *Row, *sync.Mutex, func()) error { return ErrUnavailable }
 
 func mayBeDamage(error) bool { return false }

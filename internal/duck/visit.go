@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -26,11 +27,19 @@ func (s *Session) Visit(ctx context.Context, relation string, texts, numbers []s
 	defer conn.Close()
 	name := fmt.Sprint("visit_", visitors.Add(1))
 	row := &Row{Texts: make([]string, len(texts)), Numbers: make([]int64, len(numbers))}
-	// The function stays registered, but must not keep what the caller gathered alive.
-	defer func() { visit = nil }()
-	if err := registerVisitor(conn, name, row, func() { visit(row) }); err != nil {
+	var turn sync.Mutex
+	if err := registerVisitor(conn, name, row, &turn, func() { visit(row) }); err != nil {
 		return err
 	}
+	// DuckDB's own threads call visit, so the lock is what orders their work with the caller's, before and after.
+	// The function stays registered, but must not keep what the caller gathered alive.
+	set := func(to func(*Row)) {
+		turn.Lock()
+		defer turn.Unlock()
+		visit = to
+	}
+	set(visit)
+	defer set(nil)
 	var arguments []string
 	for _, text := range texts {
 		arguments = append(arguments, "("+text+")::VARCHAR")

@@ -14,19 +14,19 @@ import (
 // visitor is a scalar function, since that is where the driver lends its vectors without copying them.
 type visitor struct {
 	config duckdb.ScalarFuncConfig
-	mu     sync.Mutex
+	mu     *sync.Mutex
 	row    *Row
 	visit  func()
 }
 
-func registerVisitor(conn *sql.Conn, name string, row *Row, visit func()) error {
+func registerVisitor(conn *sql.Conn, name string, row *Row, mu *sync.Mutex, visit func()) error {
 	anything, anyErr := duckdb.NewTypeInfo(duckdb.TYPE_ANY)
 	result, resultErr := duckdb.NewTypeInfo(duckdb.TYPE_BOOLEAN)
 	if err := errors.Join(anyErr, resultErr); err != nil {
 		return err
 	}
 	config := duckdb.ScalarFuncConfig{VariadicTypeInfo: anything, ResultTypeInfo: result, Volatile: true, SpecialNullHandling: true}
-	return duckdb.RegisterScalarUDF(conn, name, &visitor{config: config, row: row, visit: visit})
+	return duckdb.RegisterScalarUDF(conn, name, &visitor{config: config, mu: mu, row: row, visit: visit})
 }
 
 func (v *visitor) Config() duckdb.ScalarFuncConfig { return v.config }
@@ -36,6 +36,8 @@ func (v *visitor) Executor() duckdb.ScalarFuncExecutor {
 }
 
 func (v *visitor) visitChunk(_ context.Context, state *duckdb.ChunkIteratorState) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	chunk, views := state.GetInputChunk(), make([]duckdb.VectorView[string], len(v.row.Texts))
 	for column := range views {
 		vector, err := chunk.GetVector(column)
@@ -46,8 +48,6 @@ func (v *visitor) visitChunk(_ context.Context, state *duckdb.ChunkIteratorState
 			return err
 		}
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	for i := range chunk.GetSize() {
 		for column, view := range views {
 			v.row.Texts[column], _, _ = view.GetValueBorrowed(i) // fails only outside the chunk
