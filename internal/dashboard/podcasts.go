@@ -65,7 +65,7 @@ func (v *view) podcastLeaders(by map[string]answer, stackedBy string) {
 			if title := a.value("title").String(); title != "" {
 				name = title
 			}
-			v.figure("Top "+dimension, a.value("downloads"), "downloads of "+name, "Its downloads. "+a.Rule)
+			v.figure("Top "+dimension, a.value("downloads"), "downloads of "+name, "The "+dimension+" with the most downloads in the range.")
 		}
 	}
 }

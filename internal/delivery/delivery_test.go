@@ -83,8 +83,8 @@ func (s *site) flags() *agent.ConfigFlags {
 
 func (s *site) once() error { return agent.RunOnce(s.t.Context(), s.flags(), &s.log) }
 
-func (s *site) files(pattern string) []string {
-	paths, _ := filepath.Glob(filepath.Join(s.dir, pattern))
+func (s *site) files() []string {
+	paths, _ := filepath.Glob(filepath.Join(s.dir, "out", "*"))
 	return paths
 }
 
@@ -100,14 +100,14 @@ func TestAMissedRunHappensOnceAsOfItsTime(t *testing.T) {
 	day := func(back int) string { return due.AddDate(0, 0, -back).Format(time.DateOnly) }
 	path := filepath.Join(s.dir, "out", "downloads-"+day(2)+".csv")
 	got, err := os.ReadFile(path)
-	if want := fmt.Sprintf("period,downloads\n%s,1\n%s,1\n%s,0\n", day(2), day(1), day(0)); string(got) != want || len(s.files("out/*")) != 1 {
-		t.Fatalf("got %q, %v and %v; want %q", got, err, s.files("out/*"), want)
+	if want := fmt.Sprintf("period,downloads\n%s,1\n%s,1\n%s,0\n", day(2), day(1), day(0)); string(got) != want || len(s.files()) != 1 {
+		t.Fatalf("got %q, %v and %v; want %q", got, err, s.files(), want)
 	}
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.once(); err != nil || s.files("out/*") != nil {
-		t.Errorf("a second run: %v, %v", err, s.files("out/*"))
+	if err := s.once(); err != nil || s.files() != nil {
+		t.Errorf("a second run: %v, %v", err, s.files())
 	}
 }
 

@@ -3,7 +3,18 @@
 const root = document.documentElement;
 let restore = () => {};
 
+// Most of a page's charts have the same rule and notes, which paper needs only once.
+function markRepeats(page) {
+  const seen = new Set();
+  for (const paragraph of page.querySelectorAll('.warning, .explanation p')) {
+    const text = paragraph.lastChild.textContent.trim();
+    paragraph.classList.toggle('repeat', seen.has(text));
+    seen.add(text);
+  }
+}
+
 addEventListener('beforeprint', () => {
+  document.querySelectorAll('.page').forEach(markRepeats);
   const theme = root.dataset.theme;
   const folded = document.querySelectorAll('details.rule:not([open])');
   const set = (printing) => {
