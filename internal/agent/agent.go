@@ -55,10 +55,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		return a.Config.node.Errorf("the config has no pipelines to run")
 	}
 	if a.once {
-		if err := a.Engine.Run(ctx); err != nil || ctx.Err() != nil {
-			return err
-		}
-		return a.schedules.RunDue(ctx, a.Config.GiveUpAfter.Duration)
+		return a.runOnce(ctx)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	// Services outlive the drain, so that it can be watched.
@@ -76,4 +73,15 @@ func (a *Agent) Run(ctx context.Context) error {
 	case <-serving.Done():
 	}
 	return group.Wait()
+}
+
+// runOnce reads to the end, and then delivers the reports that are due.
+func (a *Agent) runOnce(ctx context.Context) error {
+	// An engine without pipelines has no end to reach.
+	if len(a.Config.Pipelines) > 0 {
+		if err := a.Engine.Run(ctx); err != nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	return a.schedules.RunDue(ctx, a.Config.GiveUpAfter.Duration)
 }

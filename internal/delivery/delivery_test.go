@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -108,6 +109,15 @@ func TestAMissedRunHappensOnceAsOfItsTime(t *testing.T) {
 	}
 	if err := s.once(); err != nil || s.files() != nil {
 		t.Errorf("a second run: %v, %v", err, s.files())
+	}
+}
+
+func TestReportsNeedNoPipelines(t *testing.T) {
+	s := newSite(t, "")
+	err := s.once()
+	s.write("earshot.yaml", `{data_dir: data, reports: [{name: daily, report: overview, schedule: "@daily", out: out/all.html}]}`)
+	if err = errors.Join(err, s.once()); err != nil || len(s.files()) != 1 {
+		t.Errorf("%v, %v", err, s.files())
 	}
 }
 
