@@ -44,7 +44,9 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 		return err
 	}
 	root.SilenceErrors, root.SilenceUsage = true, true
+	stopProfile := profile(root.ErrOrStderr())
 	cmd, err := root.ExecuteContextC(ctx)
+	stopProfile()
 	if err == nil {
 		return 0
 	}
