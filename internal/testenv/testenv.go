@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 )
@@ -48,8 +49,15 @@ func FreePort(t testing.TB) int {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	port := listener.Addr().(*net.TCPAddr).Port
+	if _, taken := givenPorts.LoadOrStore(port, true); taken {
+		return FreePort(t)
+	}
+	return port
 }
+
+// givenPorts keeps FreePort from giving a port again before its first taker listens on it.
+var givenPorts sync.Map
 
 // FreeAddress is FreePort as host:port.
 func FreeAddress(t testing.TB) string {
