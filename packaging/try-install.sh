@@ -21,7 +21,7 @@ clean_up() {
 trap clean_up EXIT
 as_user=(setpriv --reuid earshot --regid earshot --init-groups env HOME="$work")
 
-request() { echo "192.0.2.$1 - - [05/Oct/2026:10:00:00 +0000] \"GET /podcasts/news/1.mp3 HTTP/1.1\" 200 5000000 \"-\" \"Overcast/3.0\""; }
+request() { echo "192.0.2.$1 - - [05/Oct/2026:10:00:00 +0000] \"GET /podcasts/news/1.mp3?context=news HTTP/1.1\" 200 5000000 \"-\" \"Overcast/3.0\""; }
 expect_downloads() {
   local want=$1 program=$2 rows
   shift 2

@@ -91,7 +91,7 @@ func requests(fromDaysAgo, toDaysAgo int) string {
 			{"1", "news", "Overcast/3.0"}, {"2", "news", "Overcast/3.0"}, {"3", "news", "Spotify/8.9"}, {"1", "talk", "Overcast/3.0"},
 			{"4", "talk", "Spotify/8.9"}, {"1", "news", "Overcast/3.0"}, {"5", "news", "Googlebot/2.1"},
 		} {
-			fmt.Fprintf(&log, "192.0.2.%s - - [%s] \"GET /podcasts/%s/1.mp3?via=web&x=1 HTTP/1.1\" 200 5000000 \"-\" %q\n", r[0], noon.Format("02/Jan/2006:15:04:05 -0700"), r[1], r[2])
+			fmt.Fprintf(&log, "192.0.2.%s - - [%s] \"GET /podcasts/%[3]s/1.mp3?context=%[3]s&x=1 HTTP/1.1\" 200 5000000 \"-\" %[4]q\n", r[0], noon.Format("02/Jan/2006:15:04:05 -0700"), r[1], r[2])
 		}
 	}
 	return log.String()
