@@ -80,7 +80,7 @@ func (p *page) table(owner string, options []config.Option) {
 	}
 	for _, t := range pending {
 		fmt.Fprintf(p, "\n#### %s\n", p.described[t])
-		p.table(p.described[t], optionsOf(t))
+		p.table(p.described[t], config.OptionsOf(t))
 	}
 }
 

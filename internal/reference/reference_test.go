@@ -41,10 +41,10 @@ func TestEverythingIsDocumented(t *testing.T) {
 			if s.form != section || seen[s.inner] {
 				continue
 			}
-			if seen[s.inner] = true; len(optionsOf(s.inner)) == 0 {
+			if seen[s.inner] = true; len(config.OptionsOf(s.inner)) == 0 {
 				t.Errorf("%s.%s: %s declares no options, so knownShapes must say how it is written", owner, option.Name, s.inner)
 			}
-			check(owner+"."+option.Name, optionsOf(s.inner))
+			check(owner+"."+option.Name, config.OptionsOf(s.inner))
 		}
 	}
 	check("config", topLevel())

@@ -124,7 +124,7 @@ func valueSchema(s shape, enum []string) *schema {
 		values, _ := json.Marshal(valueSchema(shapeOf(s.inner), nil)) // a schema always has a JSON form
 		return &schema{Type: []string{"object", "null"}, Additional: values}
 	case section:
-		return sectionSchema(optionsOf(s.inner))
+		return sectionSchema(config.OptionsOf(s.inner))
 	case scalar:
 		if enum != nil {
 			return orVariable(&schema{Enum: enum})

@@ -42,9 +42,6 @@ type shape struct {
 	inner reflect.Type
 }
 
-// declared is a type that decodes itself from options that it can list.
-type declared interface{ DeclaredOptions() []config.Option }
-
 func knownShapes() map[reflect.Type]shape {
 	return map[reflect.Type]shape{
 		reflect.TypeFor[config.Node]():         {form: anything},
@@ -95,13 +92,6 @@ func shapeOf(t reflect.Type) shape {
 	}
 }
 
-func optionsOf(t reflect.Type) []config.Option {
-	if own, ok := reflect.New(t).Interface().(declared); ok {
-		return own.DeclaredOptions()
-	}
-	return config.OptionsOf(t)
-}
-
 // kind is the plugins of one registry.
 type kind struct {
 	name    string
@@ -115,9 +105,9 @@ type pluginInfo struct {
 }
 
 func kindOf[O, C any](name string, registry *config.Registry[O, C]) kind {
-	k := kind{name: name, common: optionsOf(reflect.TypeFor[C]())}
+	k := kind{name: name, common: config.OptionsOf(reflect.TypeFor[C]())}
 	for _, p := range registry.Plugins() {
-		k.plugins = append(k.plugins, pluginInfo{p.Name, p.Doc, p.Sample, optionsOf(reflect.TypeOf(p.New()).Elem())})
+		k.plugins = append(k.plugins, pluginInfo{p.Name, p.Doc, p.Sample, config.OptionsOf(reflect.TypeOf(p.New()).Elem())})
 	}
 	return k
 }
@@ -126,4 +116,4 @@ func kinds() []kind {
 	return []kind{kindOf("input", inputs.Registry), kindOf("filter", filters.Registry), kindOf("output", outputs.Registry)}
 }
 
-func topLevel() []config.Option { return optionsOf(reflect.TypeFor[agent.Config]()) }
+func topLevel() []config.Option { return config.OptionsOf(reflect.TypeFor[agent.Config]()) }

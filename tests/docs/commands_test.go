@@ -13,6 +13,7 @@ import (
 // onlyParsed are the commands that cannot run here. A test in cmd/earshot parses their flags and arguments.
 var onlyParsed = map[string]string{
 	`^(run|check .*--connect|check --connect) .*twitch`: "polls Twitch",
+	`--store bench`: "reads a store that a benchmark makes",
 }
 
 // shownFailing are the commands that the manual shows for their error.
@@ -42,6 +43,11 @@ func (s *sandbox) furnish(demo string) {
 			s.t.Fatal(err)
 		}
 	}
+	if err := os.CopyFS(filepath.Join(s.dir, "examples"), os.DirFS(filepath.Join(Root, "examples"))); err != nil {
+		s.t.Fatal(err)
+	}
+	streams, _ := filepath.Glob(filepath.Join(demo, "logs/twitch-streams*")) // the pattern is valid
+	s.write("archive/streams.jsonl.gz", readFile(s.t, streams[0]))
 	s.run("earshot import media.log")
 }
 

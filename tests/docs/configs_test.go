@@ -67,7 +67,7 @@ func complete(block Block) string {
 }
 
 var (
-	variable  = regexp.MustCompile(`\$\{(\w+)\}`)
+	variable  = regexp.MustCompile(`\$\{(\w+):?\}`)
 	namedFile = regexp.MustCompile(`[\w./-]+\.(pem|crt|key|csv|txt|mmdb)\b`)
 )
 
@@ -108,7 +108,7 @@ func geoDatabase(t *testing.T, name string) string {
 	return filepath.Join(dir, "GeoLite2-City.mmdb")
 }
 
-// variablesOf gives each variable that has no default a value of the form that its name suggests.
+// variablesOf gives each variable with no default, or an empty one, a value of the form that its name suggests.
 func variablesOf(text string) (environment []string) {
 	for _, match := range variable.FindAllStringSubmatch(text, -1) {
 		value := "0123456789abcdef0123456789abcdef"

@@ -98,8 +98,9 @@ func requests(fromDaysAgo, toDaysAgo int) string {
 }
 
 var (
-	systemPath = regexp.MustCompile(`(^|[\s'"=\[])(/(?:var|etc|srv|tmp|mnt|usr|home|backups?)\b)`)
-	webAddress = regexp.MustCompile(`https?://[^/\s'"]+`)
+	systemPath  = regexp.MustCompile(`(^|[\s'"=\[])(/(?:var|etc|srv|tmp|mnt|usr|home|backups?)\b)`)
+	usesOutputs = regexp.MustCompile(`^(run|replay|(import|serve) .*(-c|--config)|check .*--connect)\b`)
+	webAddress  = regexp.MustCompile(`https?://[^/\s'"]+`)
 )
 
 // localPaths moves the system's folders into the sandbox.
@@ -151,6 +152,10 @@ func (s *sandbox) earshot(shown Command) {
 			s.t.Logf("not run, since it %s: earshot %s", why, line)
 			return
 		}
+	}
+	if usesOutputs.MatchString(line) && !strings.Contains(line, "earshot.yaml") {
+		s.t.Errorf("earshot %s would use the addresses in a config that is not the test's; add it to onlyParsed", line)
+		return
 	}
 	var messages lockedBuffer
 	args := s.localAddresses(shown.Args)
