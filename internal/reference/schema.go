@@ -40,7 +40,7 @@ func Schema() ([]byte, error) {
 	root.Definitions = map[string]*schema{
 		"variable": anyOf(spelled(`\$\{[A-Za-z_]`), typed("null")),
 		"text":     typed("string", "number", "boolean", "null"),
-		"boolean":  orVariable(typed("boolean"), spelled(`^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$`)),
+		"boolean":  orVariable(typed("boolean"), spelled(`^(true|false|True|False|yes|no|on|off)$`)),
 		"integer":  orVariable(typed("integer"), spelled(`^-?[0-9_]+$`)),
 		"number":   orVariable(typed("number"), spelled(`^-?[0-9_.]+$`)),
 	}
