@@ -38,7 +38,7 @@ func (s *sandbox) furnish(demo string) {
 	s.write("logstash.conf", `input { stdin {} } filter { kv {} } output { stdout {} }`)
 	s.write("access.log", `192.0.2.1 - - [05/Oct/2026:10:00:00 +0000] "GET /live HTTP/1.1" 200 9600000 "-" "VLC/3.0" 600`+"\n")
 	s.write("RC_2015-01.bz2", `{"created_utc":1420070400,"body":"hello"}`+"\n")
-	for to, from := range map[string]string{"earshot-data/store": "data/store", "earshot-demo": "."} {
+	for to, from := range map[string]string{"earshot-data/store": "data/store", "examples/earshot-data/store": "data/store", "earshot-demo": "."} {
 		if err := os.CopyFS(filepath.Join(s.dir, to), os.DirFS(filepath.Join(demo, from))); err != nil {
 			s.t.Fatal(err)
 		}

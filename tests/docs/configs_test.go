@@ -60,8 +60,8 @@ func complete(block Block) string {
 	if target := regexp.MustCompile(`pipeline: (?:\{to: )?(\w+)`).FindStringSubmatch(text); target != nil {
 		whole += "  - {name: " + target[1] + ", outputs: [store]}\n"
 	}
-	if table := regexp.MustCompile(`table: (\w+)`).FindStringSubmatch(text); table != nil {
-		whole += "tables: {" + table[1] + ": table.csv}\n"
+	if table := regexp.MustCompile(`table: (\w+)(?:, field: (\w+))?`).FindStringSubmatch(text); table != nil {
+		whole += "tables: {" + table[1] + ": {file: table.csv, key: '" + table[2] + "'}}\n"
 	}
 	return whole
 }
