@@ -8,8 +8,8 @@ import (
 
 // A batch and its fields should fit a core's cache, yet be worth a hand-over between goroutines.
 const (
-	BatchEvents = 512
-	BatchBytes  = 128 << 10
+	BatchEvents = 256
+	BatchBytes  = 64 << 10
 )
 
 const (
@@ -30,11 +30,10 @@ type Batch struct {
 	// Awaited tells the engine that a sender is waiting for this batch's delivery.
 	Awaited bool
 
-	arena   []byte
-	size    int
-	pool    []*Event
-	used    int
-	settled []*Event
+	arena []byte
+	size  int
+	pool  []*Event
+	used  int
 }
 
 // NewBatch returns an empty batch.
@@ -124,25 +123,20 @@ func (b *Batch) Keep(built []byte) string {
 // Copy returns text that lives as long as the batch.
 func (b *Batch) Copy(text string) string { return b.Keep(append(b.Room(len(text)), text...)) }
 
-// Settle ends a filter's turn: dropped events go, and spawned ones take their parent's place.
-func (b *Batch) Settle(dropped func(reason string)) {
-	settled := b.settled[:0]
-	place := func(e *Event) {
-		if e.dropReason != "" {
+// Settle ends a filter's turn. It appends events to settled, without those that
+// were dropped, and with spawned ones in their parent's place.
+func Settle(settled, events []*Event, dropped func(reason string)) []*Event {
+	for _, e := range events {
+		switch {
+		case len(e.children) > 0:
+			settled = Settle(settled, e.children, dropped)
+		case e.dropReason != "":
 			dropped(e.dropReason)
-		} else {
+		default:
 			settled = append(settled, e)
 		}
 	}
-	for _, e := range b.Events {
-		if len(e.children) == 0 {
-			place(e)
-		}
-		for _, child := range e.children {
-			place(child)
-		}
-	}
-	b.Events, b.settled = settled, b.Events
+	return settled
 }
 
 // Unsettled reports whether the event was dropped or has spawned others, so that Settle is due.

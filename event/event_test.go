@@ -66,8 +66,7 @@ func TestSettlePutsChildrenInTheirParentsPlace(t *testing.T) {
 	b.Events[1].Spawn()
 	b.Events[1].Spawn().Set(Message, Text("b2"))
 	var got []string
-	b.Settle(func(reason string) { got = append(got, reason) })
-	for _, e := range b.Events {
+	for _, e := range Settle(nil, b.Events, func(reason string) { got = append(got, reason) }) {
 		got = append(got, fmt.Sprint(e.Get(Message), "/", e.ID.Position, "/", e.ID.Part))
 	}
 	if want := []string{"unwanted", "b/1/1", "b2/1/2", "c/2/0"}; !slices.Equal(got, want) {

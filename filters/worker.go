@@ -16,6 +16,9 @@ type Worker struct {
 	stages   []stage
 	counters *plugin.Counters
 	dropped  map[string]int64
+	// done and tiles are lists of events, kept for their memory.
+	done  []*event.Event
+	tiles [2][]*event.Event
 }
 
 // NewWorker returns a worker with its own fork of each filter that needs one.
@@ -29,14 +32,19 @@ func (c *Chain) NewWorker() *Worker {
 	return w
 }
 
+// tileEvents pass through a run of stages together: few enough to stay in the core's nearest cache.
+const tileEvents = 16
+
 // Run filters a batch. Across a chain's workers, batches are numbered from 0 with no gap.
 func (w *Worker) Run(b *event.Batch, sequence uint64) {
-	wanted := 0
-	for i := range w.stages {
-		if turns := w.stages[i].turns; turns != nil {
-			turns.take(sequence, func() { wanted = w.runStage(i, b) })
-		} else if i >= wanted {
-			wanted = w.runStage(i, b)
+	for from, to := 0, 0; from < len(w.stages); from = to {
+		for to++; to < len(w.stages) && !w.stages[from].wantsBatch() && !w.stages[to].wantsBatch(); {
+			to++
+		}
+		if turns := w.stages[from].turns; turns != nil {
+			turns.take(sequence, func() { w.runTiles(b, from, to) })
+		} else {
+			w.runTiles(b, from, to)
 		}
 	}
 	for reason, n := range w.dropped {
@@ -46,18 +54,39 @@ func (w *Worker) Run(b *event.Batch, sequence uint64) {
 	w.keepFailures(b)
 }
 
-// runStage returns the first stage that any event still wants.
-func (w *Worker) runStage(index int, b *event.Batch) (wanted int) {
-	wanted = len(w.stages)
-	s := &w.stages[index]
+// wantsBatch reports whether the stage must have a whole batch to itself.
+func (s *stage) wantsBatch() bool {
+	_, prepares := s.filter.(Preparer)
+	return prepares || s.turns != nil
+}
+
+func (w *Worker) runTiles(b *event.Batch, from, to int) {
+	s := &w.stages[from]
 	if preparer, ok := s.filter.(Preparer); ok {
 		preparer.Prepare(w.Context, slices.DeleteFunc(slices.Clone(b.Events), func(e *event.Event) bool {
-			return index < e.ResumesAt() || !s.common.If.Holds(e)
+			return from < e.ResumesAt() || !s.common.If.Holds(e)
 		}))
 	}
+	w.done = w.done[:0]
+	for tile := range slices.Chunk(b.Events, tileEvents) {
+		for index := from; index < to; {
+			wanted, unsettled := w.runStage(index, tile)
+			if index = max(index+1, wanted); unsettled {
+				tile = event.Settle(w.tiles[0][:0], tile, func(reason string) { w.dropped[reason]++ })
+				w.tiles = [2][]*event.Event{w.tiles[1], tile}
+			}
+		}
+		w.done = append(w.done, tile...)
+	}
+	b.Events, w.done = w.done, b.Events
+}
+
+// runStage returns the first stage that any event still wants, and whether any was dropped or has spawned.
+func (w *Worker) runStage(index int, events []*event.Event) (wanted int, unsettled bool) {
+	wanted = len(w.stages)
+	s := &w.stages[index]
 	plain := !s.common.decorates() && !s.common.changesFailures()
-	unsettled := false
-	for _, e := range b.Events {
+	for _, e := range events {
 		switch {
 		case index < e.ResumesAt():
 		case !s.common.If.Holds(e):
@@ -69,10 +98,7 @@ func (w *Worker) runStage(index int, b *event.Batch) (wanted int) {
 		}
 		unsettled, wanted = unsettled || e.Unsettled(), min(wanted, e.ResumesAt())
 	}
-	if unsettled {
-		b.Settle(func(reason string) { w.dropped[reason]++ })
-	}
-	return wanted
+	return wanted, unsettled
 }
 
 // keepFailures counts the events that failed, and gives back the line that a later filter removed.

@@ -18,7 +18,8 @@ func NewParser(pattern string) (Parser, error) {
 	}
 	tokens, err := Tokenize(pattern)
 	has := map[byte]bool{}
-	for _, token := range tokens {
+	for i, token := range tokens {
+		tokens[i].joined = i+1 < len(tokens) && tokens[i+1].numeric()
 		if has[token.Letter] = true; token.Letter != 0 && strings.IndexByte(parseLetters, token.Letter) < 0 {
 			return nil, fmt.Errorf("date pattern %q has the letter %c; expected one of %s, or text in single quotes", pattern, token.Letter, parseLetters)
 		}
@@ -39,8 +40,7 @@ func NewParser(pattern string) (Parser, error) {
 func (p Parser) Parse(text string, zone *time.Location, now int64) (micros int64, ok bool) {
 	r := reading{text: text, zone: zone, year: noYear, month: 1, day: 1}
 	for i := range p {
-		joined := i+1 < len(p) && p[i+1].numeric()
-		if r.token(&p[i], joined); r.failed {
+		if r.token(&p[i]); r.failed {
 			return 0, false
 		}
 	}
@@ -73,10 +73,10 @@ type reading struct {
 	dayOfYear, afternoon bool
 }
 
-// token reads one token. A number that is joined to the next has exactly the pattern's width.
-func (r *reading) token(t *Token, joined bool) {
+// token reads one token.
+func (r *reading) token(t *Token) {
 	least, most := 1, max(2, t.Count)
-	if joined {
+	if t.joined {
 		least, most = t.Count, t.Count
 	}
 	switch t.Letter {

@@ -11,6 +11,8 @@ type Token struct {
 	Letter byte
 	Count  int
 	Text   string
+	// joined is set when digits follow at once, so that only Count tells where this number ends.
+	joined bool
 }
 
 // Tokenize splits a pattern. Text in single quotes is literal, and two quotes are one.
