@@ -66,11 +66,15 @@ func (a *agent) stop() {
 	}
 }
 
-// residentMiB reads the process's resident set size from /proc.
-func (a *agent) residentMiB() float64 {
+func (a *agent) residentMiB() float64 { return a.statm(1) }
+
+func (a *agent) fileBackedMiB() float64 { return a.statm(2) }
+
+// statm returns a column of the process's /proc/PID/statm, in MiB.
+func (a *agent) statm(column int) float64 {
 	statm, err := os.ReadFile("/proc/" + strconv.Itoa(a.cmd.Process.Pid) + "/statm")
 	must(a.t, err)
-	pages, err := strconv.Atoi(strings.Fields(string(statm))[1])
+	pages, err := strconv.Atoi(strings.Fields(string(statm))[column])
 	must(a.t, err)
 	if pages == 0 {
 		a.t.Fatalf("the %s has ended", a.name)

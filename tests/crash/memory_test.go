@@ -65,6 +65,7 @@ func TestMemoryOfAnIdleShipper(t *testing.T) {
 	time.Sleep(10 * time.Second)
 	used := shipper.residentMiB()
 	t.Logf("the idle shipper holds %.1f MiB after its start, and %.1f MiB after shipping %d lines", fresh, used, linesPerSecond)
+	t.Logf("of that, %.1f MiB are pages of the program's file, which the system can take back", shipper.fileBackedMiB())
 	if max(fresh, used) > maxIdleMiB {
 		t.Errorf("that is over %d MiB", maxIdleMiB)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	startTimeout = 5 * time.Minute
+	startTimeout = 10 * time.Minute
 	javaOptions  = "-Xms1g -Xmx1g"
 )
 
