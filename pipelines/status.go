@@ -41,6 +41,14 @@ type OutputStatus struct {
 	SpoolError   string    `json:"spool_error,omitempty"`
 }
 
+// Read counts the events that have come into all pipelines.
+func (e *Engine) Read() (total int64) {
+	for _, p := range e.pipelines {
+		total += p.read.Load()
+	}
+	return total
+}
+
 // Status describes every pipeline. Any goroutine may ask, also after Run.
 func (e *Engine) Status() []Status {
 	all := make([]Status, len(e.pipelines))

@@ -33,7 +33,6 @@ SIGHUP reloads the config; if the new one is bad, the old one stays in force.`,
   earshot run -c twitch.yaml --set FLOOR=45`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			agent.KeepHeapSmall()
 			if once {
 				return agent.RunOnce(cmd.Context(), &flags, cmd.ErrOrStderr())
 			}

@@ -51,6 +51,7 @@ func (c *Config) build(log *slog.Logger, once bool) (*Agent, error) {
 
 // Run runs the pipelines and services until ctx ends or, if there are pipelines, they do.
 func (a *Agent) Run(ctx context.Context) error {
+	keepSmall()
 	if len(a.Config.Pipelines)+len(a.Config.Reports) == 0 && (a.once || len(a.services) == 0) {
 		return a.Config.node.Errorf("the config has no pipelines to run")
 	}
@@ -67,7 +68,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	select {
 	case <-a.Engine.Started():
 		a.log.Info("running", "pipelines", len(a.Config.Pipelines), "data_dir", a.Config.DataDir)
-		for _, serve := range a.services {
+		for _, serve := range append(a.services, a.shrinkWhenIdle) {
 			group.Go(func() error { return serve(serving) })
 		}
 	case <-serving.Done():

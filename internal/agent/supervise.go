@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"earshot/pipelines"
@@ -13,14 +12,6 @@ import (
 
 // probation is how soon after a reload a failure, such as a port in use, is put down to the new config.
 const probation = 5 * time.Second
-
-// KeepHeapSmall lets garbage grow to a quarter of the live heap, unless GOGC says otherwise.
-// Pipelines make little, so this saves memory and costs next to no time.
-func KeepHeapSmall() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
-}
 
 // Supervise runs a config until ctx ends, and loads it anew at each signal on
 // reload. A new config that is bad, or fails as it starts, leaves the old one running.
