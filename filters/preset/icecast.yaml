@@ -3,7 +3,12 @@ dataset: listens
 filters:
   - grok:
       patterns:
-        - '^ *(?<clientip>[\h.:]+) \S+ [^"]*? \[(?<timestamp>[^\]]{26})\] "(?:(?<verb>[A-Z]+) (?<request>.*?) (?:HTTP|ICE)/[\d.]*|(?<rawrequest>.*?))" (?<response:int>\d+) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>.*?))" "(?:-|(?<agent>.*?))" (?<duration:float>\d+)\s*$'
+        - '^%{ICECAST_HEAD}(?<verb>[A-Z]+) (?<request>[^ "]*) (?:HTTP|ICE)/[\d.]*" %{ICECAST_RESULT} "(?:-|(?<referrer>[^"]*))" "(?:-|(?<agent>[^"]*))" (?<duration:float>\d+)\s*$'
+        # Any other line: its fields may hold quotes and spaces, but not the time of a second line.
+        - '^%{ICECAST_HEAD}(?!.* [+-]\d{4}\] ")(?:(?<verb>[A-Z]+) (?<request>.*?) (?:HTTP|ICE)/[\d.]*|(?<rawrequest>.*?))" %{ICECAST_RESULT} "(?:-|(?<referrer>.*?))" "(?:-|(?<agent>.*?))" (?<duration:float>\d+)\s*$'
+      definitions:
+        ICECAST_HEAD: ' *(?<clientip>[\h.:]+) \S+ [^"]*? \[(?<timestamp>[^\]]{26})\] "'
+        ICECAST_RESULT: '(?<response:int>\d+) (?:(?<bytes:int>\d+)|-)'
       add_fields: {listen_source: icecast}
       remove_fields: [message]
   - unescape: {fields: [request, rawrequest, referrer, agent]}

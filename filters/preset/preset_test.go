@@ -25,6 +25,10 @@ func TestIcecast(t *testing.T) {
 		[2]string{icecastLine, `{"@timestamp":"2026-10-05T17:00:00Z","listen_source":"icecast","stream":"/live.mp3","duration":60,"bytes":960000,"agent":null,"bot":false,"message":null}`},
 		[2]string{`192.0.2.1 - source [05/Oct/2026:10:00:00 -0700] "SOURCE /live ICE/1.0" 200 19 "-" "butt 0.1" 7200`, `{"verb":"SOURCE","duration":7200}`},
 		[2]string{combined, `{"tags":["_grokparsefailure"],"listen_source":null}`},
+		[2]string{`192.0.2.1 - - [05/Oct/2026:10:00:00 -0700] "GET /a b HTTP/1.0" 200 19 "-" "My "radio" [1] " 70`, `{"stream":"/a b","agent":"My \"radio\" [1] ","duration":70}`},
+		[2]string{icecastLine + icecastLine, `{"tags":["_grokparsefailure"],"duration":null}`},
+		[2]string{icecastLine + "\r" + icecastLine, `{"tags":["_grokparsefailure"],"duration":null}`},
+		[2]string{icecastLine[:strings.Index(icecastLine, " HTTP")] + icecastLine, `{"tags":["_grokparsefailure"],"duration":null}`},
 	)
 }
 
