@@ -68,6 +68,8 @@ func (f *filter) Apply(e *event.Event) bool {
 	switch {
 	case line == "":
 		return false
+	case strings.Contains(strings.TrimRight(line, "\r"), "\r"):
+		// IRC allows none in a message, so these are many lines that would pass for one.
 	case line[0] == '#':
 		f.checkZone(e, line)
 		e.Drop("a comment in a chat log")

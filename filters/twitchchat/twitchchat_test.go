@@ -28,6 +28,8 @@ var cases = []filtertest.Case{
 	{Filters: chat, Line: "[2024-03-5 12:00:01] #ada Bob: a: b", Want: head + `"message","chatter":"bob","text":"a: b"}`},
 	{Filters: chat, Line: "[2024-03-05 12:00:01] #ada bob:", Want: head + `"message","chatter":"bob"}`},
 	{Filters: chat, Line: "[2024-03-05 12:00:01] #ada Cy subscribed: yay", Want: head + `"notice","text":"Cy subscribed: yay"}`},
+	{Filters: chat, Line: "[2024-03-05 12:00:01] #ada bob: a\r[b", Want: `{"message":"[2024-03-05 12:00:01] #ada bob: a\u000d[b","tags":["_twitchparsefailure"]}`},
+	{Filters: chat, Line: "# Start\r[12:00:01] bob: a", Want: `{"message":"# Start\u000d[12:00:01] bob: a","tags":["_twitchparsefailure"]}`},
 	{Filters: chat, Line: "PING :tmi.twitch.tv"},
 	{Filters: chat, Line: ":bob!b@b PRIVMSG #ada :no time", Want: `{"message":":bob!b@b PRIVMSG #ada :no time","tags":["_twitchparsefailure"]}`},
 	{Filters: chat, Line: "[12:00:01] bob: no file", Want: `{"message":"[12:00:01] bob: no file","tags":["_twitchparsefailure"]}`},
