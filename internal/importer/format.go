@@ -34,7 +34,7 @@ func try(ctx context.Context, log *logFile, r recipe, judge *trial, trials int) 
 		for some := range slices.Chunk(b.Events, trialSize) {
 			s := judge.tally(some)
 			if total.failed == 0 {
-				total.example = s.example
+				total.example, total.bareCR = s.example, s.bareCR
 			}
 			total.parsed, total.failed, total.dated = total.parsed+s.parsed, total.failed+s.failed, total.dated+s.dated
 			for _, e := range some {
@@ -64,6 +64,11 @@ func (j *job) checkFormats(ctx context.Context, judge *trial) error {
 			}
 			continue
 		}
+		if s.parsed == 0 && (s.failed > fewLines || len(j.logs) == 1) && j.onlyFiltersFail(ctx, log) {
+			return fmt.Errorf("%s fits --format %s, but %s fails on all of its first %d records, so nothing was stored. For example\n  %s\n%s",
+				log.name, j.recipe.format.Format, j.flags.Filters, s.failed, describe(s.example),
+				"Give `on_failure: ignore` to a filter that only some records match; or --force keeps them as failures.")
+		}
 		likely, found := guessFormat(ctx, log, j.flags.FormatFlags)
 		found = found && (likely.Format != j.recipe.format.Format || likely.TimeField != j.flags.TimeField)
 		switch {
@@ -77,6 +82,15 @@ func (j *job) checkFormats(ctx context.Context, judge *trial) error {
 		return ctx.Err()
 	}
 	return errors.Join(doubtful, ctx.Err())
+}
+
+// onlyFiltersFail reports whether the format parses a log that fails once --filters is added.
+func (j *job) onlyFiltersFail(ctx context.Context, log *logFile) bool {
+	if j.flags.Filters == "" || j.recipe.pipeline != "" || j.recipe.format.Format == "none" {
+		return false
+	}
+	bare := tryFormat(ctx, log, j.recipe.format)
+	return bare.parsed > bare.failed
 }
 
 // checkDated keeps a forgotten --time-field from filing a whole archive under today.
@@ -104,7 +118,7 @@ func (j *job) wrongFormat(log *logFile, s score, likely FormatFlags, found bool)
 		advice = fmt.Sprintf("It looks like %s: use %s", likely.Format, likely.arguments(j.flags.Dataset == ""))
 	case strings.Contains(s.example.Text, "\x00"):
 		advice = "It is not text, or it is UTF-16 without a byte order mark: save it as UTF-8."
-	case strings.Contains(s.example.Text, "\r"):
+	case s.bareCR:
 		advice = `Its lines seem to end in a bare carriage return: convert them, as with tr '\r' '\n'.`
 	case s.example.Tag == "_dateparsefailure":
 		advice = "The records' times cannot be read. Check --time-field and --time-format; or --force keeps the records without their times."

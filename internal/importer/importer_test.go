@@ -232,6 +232,9 @@ func TestWrongFormatIsSaidBeforeAnythingIsStored(t *testing.T) {
 	_ = u.fails("--time-field created_utc", "--format", "ndjson", "--dataset", "c", "--time-field", "created", u.path("c.json"))
 	_ = u.fails("No built-in format fits", u.save("error.log", strings.Repeat("2026/10/05 [error] 1#1: oops\n", 5)))
 	_ = u.fails("carriage return", u.save("mac.log", strings.ReplaceAll(requests(0, 3), "\n", "\r")))
+	_ = u.fails("carriage return", "--format", "icecast", u.save("mac.log", strings.Repeat(strings.TrimSpace(icecastLine)+"\r", 3)))
+	_ = u.fails("carriage return", "--format", "twitch-chat", u.save("mac.log", strings.Repeat("[2024-03-05 12:00:01] #ada bob: "+strings.Repeat("a", 400)+"\r", 3)))
+	_ = u.fails("on_failure: ignore", "--filters", u.save("more.yaml", "- grok: {field: verb, patterns: [PUT]}"), good)
 	u.stdin = icecastLine
 	_ = u.fails("use --format icecast", "-")
 	if _, err := os.Stat(u.path("store")); err == nil {

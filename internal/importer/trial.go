@@ -3,6 +3,7 @@ package importer
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"earshot/event"
 	"earshot/filters"
@@ -55,6 +56,8 @@ type score struct {
 	// dated counts the parsed ones that have a time of their own.
 	dated   int
 	example plugin.Example
+	// bareCR is set when the example has a carriage return, perhaps past the part that is shown.
+	bareCR bool
 }
 
 func (t *trial) tally(events []*event.Event) (s score) {
@@ -66,7 +69,7 @@ func (t *trial) tally(events []*event.Event) (s score) {
 		} else if s.failed++; s.failed == 1 {
 			var first plugin.Counters
 			first.Fail(e, 1)
-			s.example = first.Counts().Examples[0]
+			s.example, s.bareCR = first.Counts().Examples[0], strings.Contains(e.Raw(), "\r")
 		}
 	}
 	return s
