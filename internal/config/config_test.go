@@ -102,10 +102,13 @@ optional: {port: '${PASS}'}
 
 func TestBrokenFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                          `c.yaml:1: "paths" is required: Files.`,
-		"inner:\n\tport: 1":         "c.yaml:2: found character that cannot start any token; YAML is indented with spaces, not tabs",
-		"fast: no\n" + `mode: "\d"`: "c.yaml:2: found unknown escape character; put text with backslashes in single quotes",
-		"paths: a\n---\npaths: b":   "c.yaml:2:1: a second YAML document starts here; remove the --- line",
+		"":                                    `c.yaml:1: "paths" is required: Files.`,
+		"inner:\n\tport: 1":                   "c.yaml:2: found character that cannot start any token; YAML is indented with spaces, not tabs",
+		"fast: no\n" + `mode: "\d"`:           "c.yaml:2: found unknown escape character; put text with backslashes in single quotes",
+		"fast: no\npassword: *s3cret":         "c.yaml:2: no anchor has the name after the *; put a value that starts with * in quotes",
+		"fast: no\npaths: [*.log]":            "c.yaml:2: did not find expected alphabetic or numeric character; put a value that starts with * or & in quotes",
+		"fast: no\npaths:\n  - a: 1\n   b: 2": "c.yaml:2: did not find expected '-' indicator; check the indentation and the quotes, from this line down",
+		"paths: a\n---\npaths: b":             "c.yaml:2:1: a second YAML document starts here; remove the --- line",
 	} {
 		if _, err := decodeSample(text); fmt.Sprint(err) != want {
 			t.Errorf("%q: got %v, want %s", text, err, want)

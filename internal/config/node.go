@@ -109,6 +109,15 @@ func syntaxProblem(source *Source, text []byte, err error) error {
 		message += "; remove the ``` lines that were copied with it"
 	case strings.Contains(string(text), "\u00a0"):
 		message += "; the file has no-break spaces, as from a web page, which YAML does not take for spaces"
+	case strings.HasPrefix(message, "unknown anchor"):
+		// The name is left out, since it may be a password that starts with a star.
+		name := strings.TrimSuffix(strings.TrimPrefix(message, "unknown anchor '"), "' referenced")
+		before, _, _ := strings.Cut(string(text), "*"+name)
+		line, message = strings.Count(before, "\n")+1, "no anchor has the name after the *; put a value that starts with * in quotes"
+	case strings.Contains(message, "expected alphabetic or numeric"):
+		message += "; put a value that starts with * or & in quotes"
+	case strings.Contains(message, "expected '-' indicator"), strings.Contains(message, "expected key"):
+		message += "; check the indentation and the quotes, from this line down"
 	case strings.Contains(message, "cannot start any token"):
 		message += "; put a value that starts with % or @ in quotes"
 	case strings.Contains(message, "did not find expected ','"):
