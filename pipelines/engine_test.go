@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -112,6 +113,18 @@ func TestStopDuringAnOutageSaysSo(t *testing.T) {
 	eventually(t, "the output has failed", func() bool { return engine.Status()[0].Outputs[0].Retries > 0 })
 	if err := wait(true); !errors.Is(err, pipelines.ErrUndelivered) || input.delivered.Load() != 0 {
 		t.Errorf("delivered %d, %v", input.delivered.Load(), err)
+	}
+}
+
+func TestAnOutageIsLoggedOnce(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	output := downDestination()
+	engine, wait := start(t, pipelines.Settings{Log: slog.New(slog.NewTextHandler(&log, nil))}, specOf(&counter{until: 10, perBatch: 10}, output))
+	eventually(t, "the output has failed thrice", func() bool { return engine.Status()[0].Outputs[0].Retries >= 3 })
+	output.down.Store(false)
+	if err := wait(false); err != nil || strings.Count(log.String(), "the output failed") != 1 {
+		t.Errorf("%v, with the log\n%s", err, &log)
 	}
 }
 

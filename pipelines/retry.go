@@ -17,6 +17,8 @@ const (
 	stopPatience = 3 * time.Second
 	// stallAfter is how long one call may take, retries and all, before its output counts as stalled.
 	stallAfter = time.Second
+	// remindAfter is how often an outage is logged while its error stays the same.
+	remindAfter = time.Minute
 )
 
 // outage is a run of failures with no progress between them.
@@ -36,6 +38,7 @@ func (l *lane) persist(ctx context.Context, call func() error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = firstRetry, longestRetry
 	since, progress := time.Now(), l.progress()
+	var logged outage
 	for ; err != nil; err = call() {
 		if outputs.IsFatal(err) || ctx.Err() != nil {
 			return err
@@ -46,7 +49,10 @@ func (l *lane) persist(ctx context.Context, call func() error) error {
 		}
 		l.outage.Store(&outage{since, err})
 		l.retries.Add(1)
-		l.log.Warn("the output failed; its events are kept and will be sent again", "error", err)
+		if logged.err == nil || logged.err.Error() != err.Error() || time.Since(logged.since) >= remindAfter {
+			logged = outage{time.Now(), err}
+			l.log.Warn("the output failed; its events are kept and will be sent again", "error", err)
+		}
 		if err := l.pause(ctx, delays.NextBackOff()); err != nil {
 			return err
 		}
