@@ -65,6 +65,14 @@ func (a *Agent) probe(ctx context.Context, stderr io.Writer) error {
 		_, err := c.Tables[name].Rows(ctx)
 		problems = append(problems, err)
 	}
+	for _, report := range c.Reports {
+		if report.Mail == nil {
+			continue
+		}
+		if err := report.Mail.Probe(ctx); err != nil {
+			problems = append(problems, fmt.Errorf("report %s: mail: %w", report.Name, err))
+		}
+	}
 	err := errors.Join(append(problems, a.Engine.Probe(ctx))...)
 	if !errors.Is(err, syscall.EADDRINUSE) || !isRunning(string(c.DataDir)) {
 		return err

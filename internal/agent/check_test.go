@@ -43,6 +43,19 @@ func TestCheckConnectNamesEachFault(t *testing.T) {
 	}
 }
 
+func TestCheckConnectTriesTheMailServer(t *testing.T) {
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = closed.Close()
+	flags := savedConfig(t, fmt.Sprintf(
+		"reports: [{name: weekly, report: downloads, schedule: '@weekly', mail: {server: '%s', from: a@example.org, to: [b@example.org]}}]", closed.Addr()))
+	if err := agent.Check(t.Context(), flags, true, io.Discard, io.Discard); !strings.Contains(fmt.Sprint(err), "report weekly: mail: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCheckConnectExcusesThePortOfTheRunningAgent(t *testing.T) {
 	held, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

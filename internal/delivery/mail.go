@@ -69,6 +69,18 @@ func (m *Mail) client() (*mail.Client, error) {
 	return mail.NewClient(host, options...)
 }
 
+// Probe connects to the server and signs in, and sends nothing.
+func (m *Mail) Probe(ctx context.Context) error {
+	client, err := m.client()
+	if err == nil {
+		err = client.DialWithContext(ctx)
+	}
+	if err == nil {
+		_ = client.Close() // the server has answered, whatever becomes of the goodbye
+	}
+	return err
+}
+
 func (m *Mail) envelope() (*mail.Msg, error) {
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	if len(m.To) == 0 {
