@@ -31,6 +31,8 @@ type iabRun struct {
 	from, to time.Time
 	tests    sieve
 	eligible query.Filter
+	// readsRanges is set if some partial responses have only their Range header to say where they start.
+	readsRanges bool
 	// names are the dimensions that windows are grouped by. With listeners, each also carries its listener.
 	names     []string
 	listeners bool
@@ -63,6 +65,9 @@ func (r *iabRun) judge(ctx context.Context, slot string) (groups, verdicts strin
 	}
 	windows, err := r.findWindows(ctx)
 	if err != nil {
+		return "", "", err
+	}
+	if r.readsRanges, err = r.lacksOffsets(ctx); err != nil {
 		return "", "", err
 	}
 	groups, bits, err := r.groups(ctx)
@@ -176,11 +181,25 @@ const (
 
 // sentSQL is what each request was sent, and w names its window. least skips NULL.
 const sentSQL = `(
-SELECT hash(session_key, {window}) AS w, ((epoch_ms(ts) - {base}) << {bits}) + {g} * 2 + chosen::BIGINT AS opened,
+SELECT hash(session_key, {window}) AS w, ((ms - {base}) << {bits}) + {g} * 2 + chosen::BIGINT AS opened,
 	bytes, {need} AS need, {listener} AS listener,
-	CASE WHEN bytes >= {need} THEN 0 WHEN response = 200 THEN bytes ELSE bytes + (least({unknown},
-		abs(coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT)))) << 30) END AS part
+	CASE WHEN bytes >= {need} THEN 0 WHEN response = 200 THEN bytes ELSE bytes + (least({unknown}, abs({offset})) << 30) END AS part
 FROM {requests} r {joins})`
+
+// loggedOffsetSQL finds where a range starts if a pipeline other than the preset has not set range_start.
+const loggedOffsetSQL = `coalesce(range_start, TRY_CAST(regexp_extract(range_request, '(?i)^\s*bytes\s*=\s*(\d+)\s*-', 1) AS BIGINT))`
+
+// lacksOffsets reports whether the Range headers must be read, which takes longer than finding that out.
+func (r *iabRun) lacksOffsets(ctx context.Context) (bool, error) {
+	if !r.Data.Has("range_start") || !r.Data.Has("range_request") {
+		return true, nil
+	}
+	q := r.Between(r.from, r.to, query.Equal("response", "206"), query.Not(query.Exists("range_start")))
+	q.Measures = []query.Measure{query.Count("n")}
+	var n int64
+	err := r.One(ctx, q, &n)
+	return n > 0, err
+}
 
 func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time, groups, bits string) (string, error) {
 	q := r.Between(from, to, r.eligible)
@@ -192,9 +211,13 @@ func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time
 		}
 		g, joins = "k.g", joins+" LEFT JOIN "+groups+" k ON "+strings.Join(same, " AND ")
 	}
-	q.Columns = append(q.Columns, query.Select(query.Timestamp, query.Time).As("ts"), query.Select("session_key", query.Text),
+	q.Columns = append(q.Columns, query.Millis("ms"), query.Select("session_key", query.Text),
 		query.Select("bytes", query.Int), query.Select("response", query.Int),
-		query.Select("range_start", query.Int), query.Select("range_request", query.Text))
+		query.Select("range_start", query.Int))
+	offset := "range_start"
+	if r.readsRanges {
+		q.Columns, offset = append(q.Columns, query.Select("range_request", query.Text)), loggedOffsetSQL
+	}
 	if r.needs != "" {
 		q.Columns = append(q.Columns, query.Select(pathField, query.Text))
 		need, joins = "coalesce(n.need, "+need+")", joins+" LEFT JOIN "+r.needs+" n ON n.path = request_path"
@@ -205,7 +228,7 @@ func (r *iabRun) sent(ctx context.Context, windows windowing, from, to time.Time
 	}
 	requests, err := r.marked(ctx, q)
 	return fill(sentSQL, "unknown", unknownStart, "window", windows.name, "base", strconv.FormatInt(from.UnixMilli(), 10), "bits", bits, "g", g,
-		"need", need, "listener", listener, "requests", requests, "joins", joins), err
+		"offset", offset, "need", need, "listener", listener, "requests", requests, "joins", joins), err
 }
 
 // joinSQL joins a part to those that start before it. They are carried as one part, which

@@ -24,21 +24,21 @@ func (r *iabRun) findWindows(ctx context.Context) (windowing, error) {
 		if err := r.cover(ctx, days.Start(r.Start), days.Next(r.End.Add(-time.Millisecond))); err != nil {
 			return windowing{}, err
 		}
-		name, err := days.SQL("ts", r.from, r.to)
+		name, err := days.MicrosSQL("ms * 1000", r.from, r.to)
 		return windowing{name: name, parts: r.partition(r.from, r.to, &days)}, err
 	}
 	chains, err := r.settledChains(ctx)
 	if err == nil && r.Window == "first-touch" {
 		chains, err = r.Keep(ctx, fill(firstTouchSQL, "chains", chains, "day", millis(day)))
 	}
-	join := "LEFT JOIN " + chains + " c ON c.s = hash(session_key) AND c.t = epoch_ms(ts)"
+	join := "LEFT JOIN " + chains + " c ON c.s = hash(session_key) AND c.t = ms"
 	return windowing{name: "opener", join: join, parts: []time.Time{r.from, r.to}}, err
 }
 
 // chainsSQL divides each session that lasts over 24 hours into chains, at gaps of 24 hours. Any other
 // session is one window, and stays out of the window functions.
 const chainsSQL = `
-WITH requests AS NOT MATERIALIZED (SELECT hash(session_key) AS s, epoch_ms(ts) AS t FROM {requests}),
+WITH requests AS NOT MATERIALIZED (SELECT hash(session_key) AS s, ms AS t FROM {requests}),
 times AS (
 	SELECT DISTINCT s, t FROM requests WHERE s IN (SELECT s FROM requests GROUP BY s HAVING max(t) - min(t) >= {day})
 ), gaps AS (
@@ -72,7 +72,7 @@ func (r *iabRun) settledChains(ctx context.Context) (string, error) {
 			return "", err
 		}
 		q := r.Between(from, to, r.eligible)
-		q.Columns = []query.Column{query.Select(query.Timestamp, query.Time).As("ts"), query.Select("session_key", query.Text)}
+		q.Columns = []query.Column{query.Millis("ms"), query.Select("session_key", query.Text)}
 		requests, err := r.Relation(ctx, q)
 		if err != nil {
 			return "", err

@@ -51,6 +51,9 @@ type Relation struct {
 	First, Last time.Time
 	// Files are the paths that SQL reads.
 	Files []string
+	// Rows is how many rows the files have, and Whole is set if the range takes them all.
+	Rows  int64
+	Whole bool
 }
 
 // Dataset returns the rows from one time up to, but without, another; a zero
@@ -77,13 +80,14 @@ func (s *Session) Dataset(name string, from, to time.Time) (*Relation, error) {
 }
 
 func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
-	r := &Relation{}
+	r := &Relation{Whole: true}
 	if extent := snapshot.Extent; extent.First <= extent.Last {
 		r.First, r.Last = time.UnixMicro(extent.First).UTC(), time.UnixMicro(extent.Last).UTC()
 	}
 	inFiles := map[string]bool{}
 	for _, f := range snapshot.Files {
 		r.Files = append(r.Files, snapshot.Path(f))
+		r.Rows, r.Whole = r.Rows+f.Rows, r.Whole && within.First <= f.First && f.Last <= within.Last
 		for _, place := range f.Columns {
 			inFiles[snapshot.Schema[place].Name] = true
 		}
@@ -101,7 +105,7 @@ func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
 		r.Columns = append(r.Columns, column)
 		selected = append(selected, firstOf(values, column.Type)+" AS "+column.SQL)
 	}
-	r.SQL = fmt.Sprintf("(SELECT %s %s)", strings.Join(selected, ", "), source(snapshot, within))
+	r.SQL = fmt.Sprintf("(SELECT %s %s)", strings.Join(selected, ", "), source(snapshot, within, r.Whole))
 	return r
 }
 
@@ -154,19 +158,18 @@ func firstOf(values []string, t Type) string {
 }
 
 // source returns the FROM and WHERE clauses.
-func source(snapshot *store.Snapshot, within store.Range) string {
+func source(snapshot *store.Snapshot, within store.Range, whole bool) string {
 	if len(snapshot.Files) == 0 {
 		return "WHERE false"
 	}
 	var paths []string
-	differ, cut := false, false
+	differ := false
 	for _, f := range snapshot.Files {
 		paths = append(paths, Literal(snapshot.Path(f)))
 		differ = differ || !slices.Equal(f.Columns, snapshot.Files[0].Columns)
-		cut = cut || f.First < within.First || f.Last > within.Last
 	}
 	clauses := fmt.Sprintf("FROM read_parquet([%s], union_by_name = %t, hive_partitioning = false)", strings.Join(paths, ", "), differ)
-	if cut {
+	if !whole {
 		clauses += fmt.Sprintf(` WHERE "@timestamp" BETWEEN make_timestamp(%d) AND make_timestamp(%d)`,
 			max(within.First, snapshot.Extent.First), min(within.Last, snapshot.Extent.Last))
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"math"
 	"net/netip"
+	"slices"
 )
 
 // Op is a filter's kind.
@@ -82,8 +83,10 @@ func InNetworks(field string, networks ...netip.Prefix) Filter {
 	return Filter{Op: OpInNetworks, Field: field, Networks: networks}
 }
 
-// MatchesAll reports whether the filter is the zero Filter or an empty And.
-func (f Filter) MatchesAll() bool { return f.Op == OpAnd && len(f.Filters) == 0 }
+// MatchesAll reports whether the filter is the zero Filter, or an And of nothing else.
+func (f Filter) MatchesAll() bool {
+	return f.Op == OpAnd && !slices.ContainsFunc(f.Filters, func(inner Filter) bool { return !inner.MatchesAll() })
+}
 
 func (f Filter) appendFields(fields []string) []string {
 	for _, inner := range f.Filters {

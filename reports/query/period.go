@@ -155,11 +155,39 @@ func (p Period) Runs(from, to time.Time) ([]Run, error) {
 // SQL returns an expression for the Start of a UTC TIMESTAMP expression whose values lie between from and to.
 // It is many times faster than DuckDB's own time zones.
 func (p Period) SQL(timestamp string, from, to time.Time) (string, error) {
+	number, start, err := p.NumberSQL(timestamp, from, to)
+	return start(number), err
+}
+
+// MicrosSQL is SQL with Unix microseconds in place of both TIMESTAMPs.
+func (p Period) MicrosSQL(micros string, from, to time.Time) (string, error) {
 	runs, err := p.Runs(from, to)
 	if len(runs) == 0 {
-		return "NULL::TIMESTAMP", err
+		return "NULL::BIGINT", err
 	}
-	return "make_timestamp(" + p.startSQL("epoch_us("+timestamp+")", runs) + ")", nil
+	return p.startSQL(micros, runs), nil
+}
+
+// NumberSQL is SQL in two halves, for grouping: an expression that tells the periods apart in as
+// few steps as can be, and a function that makes a period's Start of its result.
+func (p Period) NumberSQL(timestamp string, from, to time.Time) (number string, start func(number string) string, err error) {
+	micros := "epoch_us(" + timestamp + ")"
+	if runs, _ := p.Runs(from, to); len(runs) == 1 && !runs[0].Single && p.Unit != Month {
+		number, start := p.steps(micros, runs[0])
+		return number, func(number string) string { return "make_timestamp(" + start(number) + ")" }, nil
+	}
+	number, err = p.MicrosSQL(micros, from, to)
+	return number, func(number string) string { return "make_timestamp(" + number + ")" }, err
+}
+
+// steps numbers a run's periods, which are of one length.
+func (p Period) steps(micros string, run Run) (number string, start func(number string) string) {
+	origin, length := run.From.UnixMicro(), p.Unit.Length().Microseconds()
+	if origin > 0 {
+		origin %= length // often 0, which DuckDB does not bother to subtract
+	}
+	return fmt.Sprintf("(%s - (%d)) // %d", micros, origin, length),
+		func(number string) string { return fmt.Sprintf("%s * %d + (%d)", number, length, origin) }
 }
 
 // startSQL finds the run by bisection, in microseconds.
@@ -174,6 +202,7 @@ func (p Period) startSQL(micros string, runs []Run) string {
 	case p.Unit == Month:
 		return fmt.Sprintf("epoch_us(date_trunc('month', make_timestamp(%s + (%d)))) - (%[2]d)", micros, run.Offset.Microseconds())
 	default:
-		return fmt.Sprintf("(%s - (%d)) // %d * %[3]d + (%[2]d)", micros, run.From.UnixMicro(), p.Unit.Length().Microseconds())
+		number, start := p.steps(micros, run)
+		return start(number)
 	}
 }

@@ -35,6 +35,8 @@ func (e Expr) As(to Type) string {
 		return with(`regexp_replace((?)::VARCHAR, '\.0$', '')`)
 	case e.Type == Time && to == Text:
 		return with(`regexp_replace(strftime(?, '%Y-%m-%dT%H:%M:%S.%fZ'), '(\.000)*000Z', 'Z')`)
+	case e.Type == Time && to == Int:
+		return with("epoch_ms(?)")
 	case to == Text, e.Type == Int && to == Float:
 		return with("(?)::") + to.SQL()
 	case e.Type == Float && to == Int:
@@ -104,6 +106,10 @@ func (s Scope) Condition(ctx context.Context, f Filter) (string, error) {
 	case OpOr:
 		return s.join(ctx, f.Filters, " OR ", "false")
 	case OpNot:
+		// In this form DuckDB skips the row groups in which no value is missing.
+		if inner := f.Filters[0]; inner.Op == OpExists && s.Field(inner.Field).Type != List {
+			return "(" + s.Field(inner.Field).SQL + " IS NULL)", nil
+		}
 		inner, err := s.Condition(ctx, f.Filters[0])
 		return "(" + inner + " IS NOT TRUE)", err
 	case OpInNetworks:
@@ -133,6 +139,9 @@ func joinOr(parts []string, separator, empty string) string {
 	return strings.Join(parts, separator)
 }
 
+// shortList is up to how many values list_contains beats IN, since it looks at each entry of a file's dictionary only once.
+const shortList = 16
+
 func test(f Filter, field Expr) string {
 	var parts []string
 	switch f.Op {
@@ -156,6 +165,9 @@ func test(f Filter, field Expr) string {
 		if literal, ok := literalOf(value, field.Type); ok {
 			parts = append(parts, literal)
 		}
+	}
+	if len(parts) > 1 && len(parts) <= shortList && (field.Type == Text || field.Type == Int) {
+		return "list_contains([" + strings.Join(parts, ", ") + "], " + field.SQL + ")"
 	}
 	return field.SQL + " IN (" + joinOr(parts, ", ", "NULL") + ")"
 }

@@ -182,7 +182,7 @@ func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take fun
 	for i := 1; i < len(bounds) && err == nil; i++ {
 		q := j.Between(bounds[i-1], bounds[i], liveSamples.Filter(), j.ChosenOn(channel))
 		q.Columns = []query.Column{
-			query.Select(query.Timestamp, query.Time).As("ts"), query.Select("viewers", query.Int), query.Select("stream_id", query.Text),
+			query.Millis("ms"), query.Select("viewers", query.Int), query.Select("stream_id", query.Text),
 			query.Select("user_id", query.Text), query.Select(channel, query.Text), query.Select(game, query.Text), query.Select("game_id", query.Text),
 		}
 		var relation string
@@ -204,7 +204,7 @@ func (p *part) start(ctx context.Context, j *reports.Job, relation string) func(
 	p.reset()
 	done := make(chan error, 1)
 	go func() {
-		err := j.Visit(ctx, relation, []string{"stream_id", "user_id", channel, "coalesce(game, game_id)"}, []string{"epoch_ms(ts)", "viewers", "chosen"}, p.add)
+		err := j.Visit(ctx, relation, []string{"stream_id", "user_id", channel, "coalesce(game, game_id)"}, []string{"ms", "viewers", "chosen"}, p.add)
 		p.arrange()
 		done <- err
 	}()

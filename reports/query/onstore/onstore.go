@@ -107,6 +107,14 @@ func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
 	if err := q.Check(dataset); err != nil {
 		return "", err
 	}
+	if relation.Whole && countsAll(q) {
+		return fmt.Sprintf("(SELECT %d::BIGINT AS %s)", relation.Rows, duck.Ident(q.Measures[0].Name)), nil
+	}
 	scope := query.Scope{Session: s.session, From: relation.SQL, Field: func(name string) query.Expr { return fields[name] }}
 	return (&statement{Scope: scope, query: q, dataset: dataset}).build(ctx)
+}
+
+// countsAll reports whether q asks only how many events there are, which the list of files tells.
+func countsAll(q query.Query) bool {
+	return len(q.Keys) == 0 && len(q.Measures) == 1 && q.Measures[0].Func == query.FuncCount && q.Where.MatchesAll() && q.Measures[0].Where.MatchesAll()
 }

@@ -15,6 +15,8 @@ type statement struct {
 	dataset query.Dataset
 	// rows is the filtered relation, with a row for each item of every list that is a key.
 	rows string
+	// periodStart turns the number that periods are grouped by into their start.
+	periodStart string
 }
 
 func (s *statement) build(ctx context.Context) (string, error) {
@@ -25,7 +27,7 @@ func (s *statement) build(ctx context.Context) (string, error) {
 	s.rows = fmt.Sprintf("(SELECT * FROM %s WHERE %s)", s.From, where)
 	var selected []string
 	for _, column := range s.query.Columns {
-		selected = append(selected, toMillisecond(column, s.Field(column.Field).As(column.Type)))
+		selected = append(selected, s.column(column))
 	}
 	for i, key := range s.query.Keys {
 		expression, err := s.key(ctx, key, i)
@@ -41,7 +43,20 @@ func (s *statement) build(ctx context.Context) (string, error) {
 		}
 		selected = append(selected, expression)
 	}
-	return s.query.SelectSQL(selected, s.rows), nil
+	relation := s.query.SelectSQL(selected, s.rows)
+	if s.periodStart != "" {
+		relation = "(SELECT * REPLACE (" + s.periodStart + ") FROM " + relation + ")"
+	}
+	return relation, nil
+}
+
+func (s *statement) column(c query.Column) string {
+	field := s.Field(c.Field)
+	// As an Int a time is cut towards zero, which is the wrong way only before 1970.
+	if c.Type == query.Int && s.dataset.First.Unix() < 0 {
+		field.SQL = toMillisecond(query.Select(c.Field, field.Type), field.SQL)
+	}
+	return toMillisecond(c, field.As(c.Type))
 }
 
 // toMillisecond cuts @timestamp to the precision that a cluster keeps.
@@ -57,7 +72,9 @@ func (s *statement) key(ctx context.Context, key query.Key, position int) (strin
 	switch {
 	case key.Period != nil:
 		from, to := s.query.Span(s.dataset)
-		return key.Period.SQL(field.SQL, from, to)
+		number, start, err := key.Period.NumberSQL(field.SQL, from, to)
+		s.periodStart = start(duck.Ident(key.Name)) + " AS " + duck.Ident(key.Name)
+		return number, err
 	case key.IsCases():
 		return s.cases(ctx, key)
 	case field.Type == query.List:
