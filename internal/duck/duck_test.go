@@ -171,3 +171,25 @@ func TestTablesTakeEveryType(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// This fails if a new release of the driver moves the private field that numbers are read from.
+func TestVisitGivesEveryValue(t *testing.T) {
+	s, err := duck.Open(t.Context(), duck.Options{})
+	must(t, err)
+	defer s.Close()
+	const rows = 5000 // more than one chunk
+	seen := map[int64]bool{}
+	must(t, s.Visit(t.Context(), fmt.Sprintf("range(%d) t(i)", rows), []string{"nullif(i, 3)"}, []string{"i", "nullif(i % 2, 1) - (i << 40)", "true"}, func(row *duck.Row) {
+		i := row.Numbers[0]
+		want := duck.Row{Texts: []string{fmt.Sprint(i)}, Numbers: []int64{i, -(i << 40) * (1 - i%2), 1}}
+		if seen[i] = true; i == 3 {
+			want.Texts[0] = ""
+		}
+		if diff := cmp.Diff(want, *row); diff != "" {
+			t.Error(diff)
+		}
+	}))
+	if len(seen) != rows {
+		t.Errorf("visited %d of %d rows", len(seen), rows)
+	}
+}

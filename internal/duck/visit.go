@@ -45,7 +45,7 @@ func (s *Session) Visit(ctx context.Context, relation string, texts, numbers []s
 		arguments = append(arguments, "("+text+")::VARCHAR")
 	}
 	for _, number := range numbers {
-		arguments = append(arguments, "("+number+")::BIGINT")
+		arguments = append(arguments, "coalesce(("+number+")::BIGINT, 0)")
 	}
 	_, err = conn.ExecContext(ctx, fmt.Sprintf("SELECT count(%s(%s)) FROM %s", name, strings.Join(arguments, ", "), relation))
 	return err

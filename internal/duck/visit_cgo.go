@@ -6,7 +6,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -38,29 +40,35 @@ func (v *visitor) Executor() duckdb.ScalarFuncExecutor {
 func (v *visitor) visitChunk(_ context.Context, state *duckdb.ChunkIteratorState) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	chunk, views := state.GetInputChunk(), make([]duckdb.VectorView[string], len(v.row.Texts))
-	for column := range views {
+	chunk := state.GetInputChunk()
+	texts, numbers := make([]duckdb.VectorView[string], len(v.row.Texts)), make([][]int64, len(v.row.Numbers))
+	for column := range len(texts) + len(numbers) {
 		vector, err := chunk.GetVector(column)
-		if err == nil {
-			views[column], err = duckdb.GetVectorView[string](vector)
+		if err == nil && column < len(texts) {
+			texts[column], err = duckdb.GetVectorView[string](vector)
+		} else if err == nil {
+			numbers[column-len(texts)] = integers(vector, chunk.GetSize())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	for i := range chunk.GetSize() {
-		for column, view := range views {
+		for column, view := range texts {
 			v.row.Texts[column], _, _ = view.GetValueBorrowed(i) // fails only outside the chunk
 		}
-		for column := range v.row.Numbers {
-			value, err := chunk.GetValue(len(views)+column, i)
-			if err != nil {
-				return err
-			}
-			v.row.Numbers[column], _ = value.(int64)
+		for column, values := range numbers {
+			v.row.Numbers[column] = values[i]
 		}
 		v.visit()
 	}
 	clear(v.row.Texts)
 	return nil
+}
+
+// integers lends the values of a BIGINT vector that has no NULL. The driver has views only of text,
+// and allocates for each number that it hands out, so this takes the pointer from its private fields.
+func integers(vector duckdb.Vector, size int) []int64 {
+	data := reflect.ValueOf(vector).FieldByName("v").Elem().FieldByName("dataPtr").UnsafePointer()
+	return unsafe.Slice((*int64)(data), size)
 }
