@@ -92,3 +92,13 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 		t.Errorf("got %v, and the file holds %q", err, kept)
 	}
 }
+
+func TestTheFileNameChoosesTheFormat(t *testing.T) {
+	for out, want := range map[config.Path]string{"a.csv": "csv", "a.JSON": "json", "a.txt": "table", "": "table"} {
+		request := reports.NewRequest()
+		request.Out = out
+		if got := new(reports.Report).FormatFor(request); got != want {
+			t.Errorf("--out %q gives %s, want %s", out, got, want)
+		}
+	}
+}

@@ -3,15 +3,18 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"earshot/internal/cli"
 	"earshot/internal/config"
+	"earshot/reports/format"
 	"earshot/reports/query"
 )
 
@@ -89,12 +92,18 @@ func (r *Report) Takes(flag string) bool {
 	}
 }
 
-// FormatFor returns the format in which a request is to be answered.
+// FormatFor returns the format in which a request is to be answered: the one asked for,
+// else the one that the extension of --out names, else the default.
 func (r *Report) FormatFor(request Request) string {
-	if r.Format != "" && !request.Given("format") {
-		return r.Format
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(string(request.Out)), "."))
+	switch {
+	case request.Given("format"), extension == "csv" && request.Format == "csv-raw":
+		return request.Format
+	case format.Check(extension) == nil:
+		return extension
+	default:
+		return cmp.Or(r.Format, request.Format)
 	}
-	return request.Format
 }
 
 // Help describes the report for the command line.
