@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 
@@ -33,7 +34,8 @@ var (
 		"downloads --by show --range 2026-11-20", "downloads --by app --explain", "episodes --days 7", "podcast-audience", "count --by response", "top --by agent --top 10",
 	}
 	liveReports   = []string{"listeners --by client", "audience", "sessions"}
-	twitchReports = []string{"twitch-channels", "twitch-categories", "twitch-games", "twitch-tags", "twitch-new", "twitch-leaders"}
+	atEnd         = " --at " + workload.End.Format(time.RFC3339)
+	twitchReports = []string{"twitch-channels", "twitch-categories", "twitch-games" + atEnd, "twitch-tags" + atEnd, "twitch-new" + atEnd, "twitch-leaders" + atEnd}
 	chatReports   = []string{"twitch-chat"}
 )
 
@@ -150,7 +152,12 @@ func (b *bench) served(line, store string) func() (cost, error) {
 		if err != nil {
 			return cost{}, err
 		}
-		return whileListening(b.earshot("serve", "--store", store, "--listen", address), address, func() error {
+		// By default a server refuses the largest results.
+		config := filepath.Join(b.dir, "serve.yaml")
+		if err := os.WriteFile(config, []byte("dashboard: {max_buckets: 5000000}\n"), 0o600); err != nil {
+			return cost{}, err
+		}
+		return whileListening(b.earshot("serve", "-c", config, "--store", store, "--listen", address), address, func() error {
 			return call(http.MethodGet, "http://"+address+"/api/reports/"+name+"?"+query.Encode(), "", new(json.RawMessage))
 		})
 	}
