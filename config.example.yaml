@@ -43,5 +43,10 @@ pipelines:
 report:
   zone: UTC
 
+# The dashboard, served by the agent:
+# dashboard: {listen: 127.0.0.1:9615}
+
+# Reports that send themselves go under `reports:`; see docs/schedules.md.
+
 # /metrics, /healthz and /status:
 # status: {listen: 127.0.0.1:9614}
