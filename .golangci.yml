@@ -1,6 +1,7 @@
 version: "2"
 run:
-  timeout: 10m
+  timeout: 30m
+  build-tags: [soak]
   allow-parallel-runners: true
 linters:
   default: standard

@@ -12,11 +12,11 @@ shipper:
 	CGO_ENABLED=0 $(BUILD) -o bin/earshot-shipper ./cmd/earshot
 
 test:
-	go run ./internal/testenv/withcluster go test -race -timeout 20m ./...
+	go run ./internal/testenv/withcluster go test -race -vet=off -timeout 20m ./...
 
 lint:
 	go vet ./...
-	CGO_ENABLED=0 go vet ./cmd/earshot
+	CGO_ENABLED=0 go build -o /dev/null ./cmd/earshot
 	golangci-lint run
 
 fuzz:

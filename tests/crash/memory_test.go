@@ -1,6 +1,9 @@
+//go:build soak
+
 package crash
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,10 +26,7 @@ const (
 )
 
 func outageLength(t *testing.T) time.Duration {
-	if os.Getenv("EARSHOT_OUTAGE") == "" {
-		t.Skip("a measurement: set EARSHOT_OUTAGE to the length of the outage, such as 10m")
-	}
-	length, err := time.ParseDuration(os.Getenv("EARSHOT_OUTAGE"))
+	length, err := time.ParseDuration(cmp.Or(os.Getenv("EARSHOT_OUTAGE"), "10m"))
 	must(t, err)
 	return length
 }
@@ -53,7 +53,6 @@ func growingLog(t *testing.T) (string, func()) {
 }
 
 func TestMemoryOfAnIdleShipper(t *testing.T) {
-	outageLength(t)
 	path, grow := growingLog(t)
 	sink := &wiretest.Counter{}
 	address, _ := wiretest.Listen(t, "lumberjack", "", plugin.TestEnv(), sink)
