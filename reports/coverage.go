@@ -18,15 +18,15 @@ const (
 	maxListed = 8
 )
 
-// unparsed matches the lines that failed to parse, whose time is only that of their reading.
-// A request that one more pattern of the user's did not match is tagged too, but has its time.
-func unparsed() query.Filter {
-	return query.Or(
-		query.Contains(tagsField, "_dateparsefailure"),
-		query.And(
-			query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dissectfailure", "_csvparsefailure",
-				"_linetoolong", "_twitchparsefailure"),
-			query.Exists("message"), query.Not(query.Exists("response"))))
+// unparsed matches the lines that failed to parse. An event that only one more pattern of the
+// user's did not match is tagged too, but has its time. So has a line that came by syslog.
+func (j *Job) unparsed() query.Filter {
+	empty := query.Undated()
+	if j.Dataset == "requests" {
+		empty = query.Or(empty, query.And(query.Exists("message"), query.Not(query.Exists("response"))))
+	}
+	return query.And(empty, query.In(tagsField, "_grokparsefailure", "_groktimeout", "_jsonparsefailure", "_dateparsefailure",
+		"_dissectfailure", "_csvparsefailure", "_linetoolong", "_twitchparsefailure"))
 }
 
 // parsed matches the events that the report may count. Asking about tags is the way to see the others.
@@ -34,7 +34,7 @@ func (j *Job) parsed() query.Filter {
 	if !j.Data.Has(tagsField) || j.report.AnyField && slices.Contains(j.mentioned(), tagsField) {
 		return query.Filter{}
 	}
-	return query.Not(unparsed())
+	return query.Not(j.unparsed())
 }
 
 // survey finds the first and last events of the range, and so the range itself where the user gave none.

@@ -47,6 +47,16 @@ func TestSeries(t *testing.T) {
 	})
 }
 
+func TestAnEventWithItsTimeCountsThoughALaterFilterFailed(t *testing.T) {
+	log := reporttest.Log{Filters: "[json, date: {field: t}, grok: {field: body, patterns: ['^ok$']}]", Dataset: "comments", Lines: `
+{"t":"2026-10-05T10:00:00Z","body":"ok"}
+{"t":"2026-10-05T11:00:00Z","body":"something else"}
+not JSON`[1:]}
+	reporttest.Both(t, []reporttest.Log{log}, func(t *testing.T, b *reporttest.Backend) {
+		wantNotes(t, b.Expect(t, "count --dataset comments", "period,count", "2026-10-05,2"), "could not be parsed are left out: 1")
+	})
+}
+
 func TestAnyDataset(t *testing.T) {
 	log := reporttest.Log{Filters: "[json, date: {field: t}]", Dataset: "comments", Lines: `
 {"t":"2026-10-05T10:00:00Z","host":"a","score":1.5,"body":"The RADIO, the radio’s voice: https://example.org/radio 2026 &amp; I"}

@@ -7,7 +7,7 @@ filters:
         # Any other line: its fields may hold quotes and spaces, but not the time of a second line.
         - '^%{ICECAST_HEAD}(?!.* [+-]\d{4}\] ")(?:(?<verb>[A-Z]+) (?<request>.*?) (?:HTTP|ICE)/[\d.]*|(?<rawrequest>.*?))" %{ICECAST_RESULT} "(?:-|(?<referrer>.*?))" "(?:-|(?<agent>.*?))" (?<duration:float>\d+)\s*$'
       definitions:
-        ICECAST_HEAD: ' *(?<clientip>[\h.:]+) \S+ [^"]*? \[(?<timestamp>[^\]]{26})\] "'
+        ICECAST_HEAD: ' *(?<clientip>[\h.:]+) \S+ [^"\[]*? \[(?<timestamp>[^\]]{26})\] "'
         ICECAST_RESULT: '(?<response:int>\d+) (?:(?<bytes:int>\d+)|-)'
       add_fields: {listen_source: icecast}
       remove_fields: [message]

@@ -9,8 +9,10 @@ filters:
         # combined, then anything but Icecast's seconds or a second line
         - '^ *%{NGINX_COMBINED}%{NGINX_FORWARDED}?(?! \d+\s*$|.*\] ")%{NGINX_TIMES}?(?: .*?(?<range_request>bytes=[\d,-]+)|\s|$)'
       definitions:
-        NGINX_COMBINED: '(?<clientip>[\h.:]+|unix:) (?:- -|\S+ [^"]*?) \[(?<timestamp>[^\]]{25,26})\] "%{NGINX_REQUEST}" (?<response:int>\d{3}) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>%{NGINX_TEXT}))" "(?:-|(?<agent>%{NGINX_TEXT}))"'
+        NGINX_COMBINED: '(?<clientip>[\h.:]+|unix:) (?:- -|\S+ %{NGINX_USER}) \[(?<timestamp>[^\]]{25,26})\] "%{NGINX_REQUEST}" (?<response:int>\d{3}) (?:(?<bytes:int>\d+)|-) "(?:-|(?<referrer>%{NGINX_TEXT}))" "(?:-|(?<agent>%{NGINX_TEXT}))"'
         NGINX_REQUEST: '(?<verb>[A-Z][A-Z_-]*) (?<request>[^ "]+)(?: HTTP/(?<httpversion>[\d.]+))?|-|(?<rawrequest>%{NGINX_TEXT})'
+        # Anything but a piece of a time, which would be the rest of a torn line.
+        NGINX_USER: '[^"\[]*?(?:\[[^"/\[\]]*\][^"\[]*?)*?'
         NGINX_TEXT: '[^"]*(?:(?<=\\)"[^"]*)*?'
         NGINX_FORWARDED: ' "(?:-|(?!bytes=)(?<forwarded_for>[^"]*))"'
         # When nginx tried several upstream servers, the last one answered.

@@ -130,6 +130,7 @@ func TestNginxOddLines(t *testing.T) {
 		[2]string{combined + " 3600", failed},
 		[2]string{combined + " " + combined, failed},
 		[2]string{combined + combined, failed},
+		[2]string{head[:25] + combined, failed},
 		[2]string{combined[:len(combined)-5], failed},
 	)
 }

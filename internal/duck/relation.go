@@ -41,10 +41,15 @@ type Column struct {
 	nested bool
 }
 
+// Undated is true where a row has no time of its own. No field's column has a tab in its name.
+const Undated = "\"\tundated\""
+
 // Relation is a dataset, or the part of it in a range of time.
 type Relation struct {
 	// SQL is a SELECT in parentheses, to put after FROM.
 	SQL string
+	// MarkedSQL is SQL with the column Undated too.
+	MarkedSQL string
 	// Columns are the whole dataset's, whatever the range.
 	Columns []Column
 	// First and Last are the whole dataset's earliest and latest times, or zero if it has no rows.
@@ -105,7 +110,12 @@ func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
 		r.Columns = append(r.Columns, column)
 		selected = append(selected, firstOf(values, column.Type)+" AS "+column.SQL)
 	}
-	r.SQL = fmt.Sprintf("(SELECT %s %s)", strings.Join(selected, ", "), source(snapshot, within, r.Whole))
+	columns, from, undated := strings.Join(selected, ", "), source(snapshot, within, r.Whole), "false"
+	if inFiles[store.UndatedName] {
+		undated = Ident(store.UndatedName)
+	}
+	r.SQL = fmt.Sprintf("(SELECT %s %s)", columns, from)
+	r.MarkedSQL = fmt.Sprintf("(SELECT %s, %s AS %s %s)", columns, undated, Undated, from)
 	return r
 }
 

@@ -44,6 +44,9 @@ const (
 	fixedColumns
 )
 
+// UndatedName names the column that is true where @timestamp is only the moment of reading.
+const UndatedName = "_undated"
+
 func newSchema() Schema {
 	field := func(name event.Name, t columnar.Type) Column {
 		return Column{Name: name.String(), Field: name.String(), Label: name.String(), Type: t}
@@ -54,7 +57,7 @@ func newSchema() Schema {
 		positionColumn: {Name: "_id_position", Type: columnar.Int},
 		checkColumn:    {Name: "_id_check", Type: columnar.Int32},
 		partColumn:     {Name: "_id_part", Type: columnar.Int},
-		undatedColumn:  {Name: "_undated", Type: columnar.Bool},
+		undatedColumn:  {Name: UndatedName, Type: columnar.Bool},
 		overflowColumn: field(event.Overflow, columnar.JSON),
 	}
 }

@@ -19,6 +19,7 @@ const (
 	OpExists
 	OpPrefix
 	OpInNetworks
+	OpUndated
 )
 
 // Filter is true or false for every event, never unknown: a test of an absent
@@ -82,6 +83,9 @@ func Prefix(field string, prefixes ...string) Filter {
 func InNetworks(field string, networks ...netip.Prefix) Filter {
 	return Filter{Op: OpInNetworks, Field: field, Networks: networks}
 }
+
+// Undated matches an event that has no time of its own, only that of its reading.
+func Undated() Filter { return Filter{Op: OpUndated} }
 
 // MatchesAll reports whether the filter is the zero Filter, or an And of nothing else.
 func (f Filter) MatchesAll() bool {

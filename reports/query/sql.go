@@ -112,6 +112,8 @@ func (s Scope) Condition(ctx context.Context, f Filter) (string, error) {
 		}
 		inner, err := s.Condition(ctx, f.Filters[0])
 		return "(" + inner + " IS NOT TRUE)", err
+	case OpUndated:
+		return duck.Undated, nil
 	case OpInNetworks:
 		return s.inNetworks(ctx, f)
 	}

@@ -37,6 +37,8 @@ func (p *plan) filter(ctx context.Context, f query.Filter) (_ cluster.Query, err
 		return cluster.Any(inner...), nil
 	case f.Op == query.OpNot:
 		return cluster.None(inner...), nil
+	case f.Op == query.OpUndated:
+		return cluster.Terms("_index", p.client.Undated(p.query.Dataset)), nil
 	case field.absent():
 		return cluster.Any(), nil
 	case f.Op == query.OpExists:

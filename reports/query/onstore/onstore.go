@@ -110,7 +110,7 @@ func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
 	if relation.Whole && countsAll(q) {
 		return fmt.Sprintf("(SELECT %d::BIGINT AS %s)", relation.Rows, duck.Ident(q.Measures[0].Name)), nil
 	}
-	scope := query.Scope{Session: s.session, From: relation.SQL, Field: func(name string) query.Expr { return fields[name] }}
+	scope := query.Scope{Session: s.session, From: relation.MarkedSQL, Field: func(name string) query.Expr { return fields[name] }}
 	return (&statement{Scope: scope, query: q, dataset: dataset}).build(ctx)
 }
 
