@@ -34,7 +34,7 @@ var (
 		"downloads --by show --range 2026-11-20", "downloads --by app --explain", "episodes --days 7", "podcast-audience", "count --by response", "top --by agent --top 10",
 	}
 	liveReports   = []string{"listeners --by client", "audience", "sessions"}
-	atEnd         = " --at " + workload.End.Format(time.RFC3339)
+	atEnd         = " --at " + workload.End.Add(-15*time.Minute).Format(time.RFC3339) // the very last sweep may be cut short
 	twitchReports = []string{"twitch-channels", "twitch-categories", "twitch-games" + atEnd, "twitch-tags" + atEnd, "twitch-new" + atEnd, "twitch-leaders" + atEnd}
 	chatReports   = []string{"twitch-chat"}
 )
