@@ -34,7 +34,9 @@ func registerVisitor(conn *sql.Conn, name string, row *Row, mu *sync.Mutex, visi
 func (v *visitor) Config() duckdb.ScalarFuncConfig { return v.config }
 
 func (v *visitor) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: v.visitChunk}
+	// Without a binder, the driver's threads race to set the context at their first chunk.
+	bind := func(ctx context.Context, _ []duckdb.ScalarUDFArg) (context.Context, error) { return ctx, nil }
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: v.visitChunk, ScalarBinder: bind}
 }
 
 func (v *visitor) visitChunk(_ context.Context, state *duckdb.ChunkIteratorState) error {
