@@ -59,7 +59,8 @@ func (b *bench) againstClickHouse(a archive) error {
 		ask("INSERT INTO samples FORMAT CSVWithNames", rows)
 		ask("OPTIMIZE TABLE samples FINAL", nil)
 		ask("SELECT sum(rows), sum(bytes_on_disk) FROM system.parts WHERE active AND table = 'samples'", nil)
-		return errors.Join(err, rows.Close(), export.Wait())
+		_ = rows.Close() // the request has closed it, unless it failed early
+		return errors.Join(err, export.Wait())
 	})
 	if err != nil {
 		return err

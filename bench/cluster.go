@@ -9,11 +9,15 @@ import (
 	"strings"
 	"time"
 
+	"earshot/bench/workload"
 	"earshot/internal/testenv/opensearch"
 )
 
 // lazyCluster is an OpenSearch of the benchmark's own, started when a job first needs it.
-type lazyCluster struct{ node *opensearch.Node }
+type lazyCluster struct {
+	node *opensearch.Node
+	warm bool
+}
 
 // emptied returns the cluster's URL once it holds no index.
 func (l *lazyCluster) emptied() (url string, err error) {
@@ -64,12 +68,18 @@ type indexStats struct {
 	} `json:"_all"`
 }
 
-const ownIndices = "/logs*,earshot-*"
+const (
+	ownIndices  = "/logs*,earshot-*"
+	warmUpLines = 150_000
+)
 
 // filledBy returns a contender that fills the empty cluster, and verifies and weighs what is there.
 func (l *lazyCluster) filledBy(c *contest, fill func(url string) (cost, error)) func() (cost, error) {
 	return func() (cost, error) {
 		url, err := l.emptied()
+		if err == nil && !l.warm {
+			url, err = l.warmUp(c.bench, url)
+		}
 		if err != nil {
 			return cost{}, err
 		}
@@ -90,6 +100,19 @@ func (l *lazyCluster) filledBy(c *contest, fill func(url string) (cost, error)) 
 		result.diskMiB = float64(stats.All.Primaries.Store.Bytes) / (1 << 20)
 		return result, errors.Join(err, tally{int64(found.Aggregations.Sent.Count), int64(found.Aggregations.Sent.Sum)}.verify(c.want))
 	}
+}
+
+// warmUp has both contenders send a little, so that neither pays for the JVM's compiling.
+func (l *lazyCluster) warmUp(b *bench, url string) (string, error) {
+	c, err := b.contestOn("day", workload.OneDay, warmUpLines)
+	if err != nil {
+		return "", err
+	}
+	_, theirs := c.rsyslogToCluster(url)
+	_, ours := c.earshotToCluster(peerFile("same-job.yaml"))(url)
+	url, err = l.emptied()
+	l.warm = true
+	return url, errors.Join(theirs, ours, err)
 }
 
 func (c *contest) earshotToCluster(filters string) func(url string) (cost, error) {

@@ -46,7 +46,11 @@ type match struct {
 }
 
 func (b *bench) contest(lines int) (*contest, error) {
-	log, err := b.input("combined", workload.Combined, lines)
+	return b.contestOn("combined", workload.Combined, lines)
+}
+
+func (b *bench) contestOn(name string, generate workload.Generator, lines int) (*contest, error) {
+	log, err := b.input(name, generate, lines)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +60,10 @@ func (b *bench) contest(lines int) (*contest, error) {
 
 func (b *bench) peers() error {
 	c, err := b.contest(b.lines)
+	if err != nil {
+		return err
+	}
+	day, err := b.contestOn("day", workload.OneDay, b.lines)
 	if err != nil {
 		return err
 	}
@@ -70,7 +78,8 @@ func (b *bench) peers() error {
 		{"HTML report", "GoAccess", c.earshotReport, c.goaccess},
 		{"plain Go", "tail + grok + esutil", c.earshotToSink(nginxPreset), c.plain},
 		{"two cores", "Earshot on one", c.earshotToSink(nginxPreset), c.oneCore},
-		{"OpenSearch", "rsyslog", cluster.filledBy(c, c.earshotToCluster(sameJob)), cluster.filledBy(c, c.rsyslogToCluster)},
+		{"OpenSearch, one day", "rsyslog", cluster.filledBy(day, day.earshotToCluster(sameJob)), cluster.filledBy(day, day.rsyslogToCluster)},
+		{"OpenSearch, 90 days", "rsyslog", cluster.filledBy(c, c.earshotToCluster(sameJob)), cluster.filledBy(c, c.rsyslogToCluster)},
 	} {
 		if !b.only.MatchString(m.job) {
 			continue

@@ -44,7 +44,7 @@ type Output interface {
 // Pacer is an output for which a Flush is costly.
 type Pacer interface {
 	// Pace returns how long events may wait for a Flush: when the input is quiet,
-	// and when more keep coming. Without it they are 100 ms and 500 ms.
+	// and when more keep coming. Without it they are 100 ms and 500 ms, or 5 s behind a backlog.
 	Pace() (quiet, busy time.Duration)
 }
 

@@ -81,7 +81,7 @@ func (l *lane) deliver(ctx context.Context) error {
 			if err := l.write(ctx, p, pace); err != nil {
 				return err
 			}
-			wait := pace.wait(time.Now())
+			wait := pace.wait(time.Now(), len(l.in) > 0)
 			timer.Reset(wait)
 			mark, flush = p.mark, p.urgent || wait <= 0
 		}

@@ -12,6 +12,8 @@ const (
 	// A sender that waits gets its answer after a moment's quiet, and within awaitedBusy.
 	awaitedQuiet = 2 * time.Millisecond
 	awaitedBusy  = time.Second
+	// A flush empties an output's own pipeline, so it waits longer while events are queueing.
+	backlogBusy = 5 * time.Second
 	// costlyGap keeps waiting senders from forcing a costly flush for every request.
 	costlyGap = 200 * time.Millisecond
 )
@@ -45,13 +47,15 @@ func (p *pace) wrote(now time.Time) {
 func (p *pace) flushed(now time.Time) { p.firstWrite, p.lastFlush, p.awaited = time.Time{}, now, false }
 
 // wait returns how long the flush can wait if nothing more is written.
-func (p *pace) wait(now time.Time) time.Duration {
+func (p *pace) wait(now time.Time, backlog bool) time.Duration {
 	if !p.dirty() {
 		return 0
 	}
 	quiet, busy := p.quiet, p.busy
 	if p.awaited {
 		quiet, busy = min(quiet, awaitedQuiet), min(busy, awaitedBusy)
+	} else if backlog {
+		busy = max(busy, backlogBusy)
 	}
 	due := min(p.lastWrite.Add(quiet).Sub(now), p.firstWrite.Add(busy).Sub(now))
 	return max(due, p.lastFlush.Add(p.gap).Sub(now))

@@ -38,12 +38,13 @@ type request struct {
 type traffic struct {
 	random *rand.Rand
 	n      int
+	span   time.Duration
 	open   [32]request
 }
 
 func (t *traffic) next(i int) *request {
 	r := &t.open[t.random.IntN(len(t.open))]
-	r.at = spread(i, t.n, requestSpan)
+	r.at = spread(i, t.n, t.span)
 	if r.left > 0 {
 		r.left, r.offset, r.size = r.left-1, r.offset+r.size, 200_000+t.random.IntN(3_000_000)
 		return r
@@ -89,15 +90,23 @@ func (r *request) combined(dst []byte) []byte {
 
 // requests writes the same traffic in any format.
 func requests(format func(dst []byte, r *request, random *rand.Rand) []byte) Generator {
+	return requestsOver(requestSpan, format)
+}
+
+func requestsOver(span time.Duration, format func(dst []byte, r *request, random *rand.Rand) []byte) Generator {
 	return func(random *rand.Rand, n int) Lines {
-		t := &traffic{random: random, n: n}
+		t := &traffic{random: random, n: n, span: span}
 		return func(dst []byte, i int) []byte { return format(dst, t.next(i), random) }
 	}
 }
 
+func combined(dst []byte, r *request, _ *rand.Rand) []byte { return r.combined(dst) }
+
 // Requests in the formats of several servers.
 var (
-	Combined = requests(func(dst []byte, r *request, _ *rand.Rand) []byte { return r.combined(dst) })
+	Combined = requests(combined)
+	// OneDay is Combined within a single day.
+	OneDay = requestsOver(24*time.Hour, combined)
 	// Ranged is Combined with timings and the Range header.
 	Ranged = requests(func(dst []byte, r *request, random *rand.Rand) []byte {
 		dst = fmt.Appendf(r.combined(dst), " %.3f - . ", random.ExpFloat64())

@@ -29,7 +29,7 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (text string,
 	if err != nil {
 		return "", release, h.explain(err)
 	}
-	in = http.MaxBytesReader(w, in, limit)
+	in = http.MaxBytesReader(w, io.NopCloser(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), limit)
 	var body bytes.Buffer
 	body.Grow(int(min(max(r.ContentLength, 0), listener.SmallBytes)) + bytes.MinRead)
 	if _, err = body.ReadFrom(io.LimitReader(in, listener.SmallBytes)); err == nil && body.Len() == listener.SmallBytes {
@@ -46,8 +46,7 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (text string,
 		return "", release, h.explain(err)
 	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // nor is the wait for delivery
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body.Bytes())
-	return event.View(decoded), release, err
+	return event.View(body.Bytes()), release, nil
 }
 
 func decompress(body io.ReadCloser, encoding string) (io.ReadCloser, error) {

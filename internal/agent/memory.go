@@ -14,7 +14,7 @@ const idleAfter = 3 * time.Second
 // so collecting it early saves memory and costs next to no time.
 func keepSmall() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(50)
 	}
 	unmapProgram()
 }
