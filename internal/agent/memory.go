@@ -2,20 +2,18 @@ package agent
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"earshot/internal/cli"
 )
 
 const idleAfter = 3 * time.Second
 
-// keepSmall readies the process for a long run. Pipelines make little garbage,
-// so collecting it early saves memory and costs next to no time.
+// keepSmall readies the process for a long run.
 func keepSmall() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	cli.CollectEarly(50)
 	unmapProgram()
 }
 

@@ -59,6 +59,7 @@ type job struct {
 
 // Import stores the logs that args name. It says how that went on stderr.
 func Import(ctx context.Context, flags *Flags, args []string, stdin io.Reader, stderr io.Writer) error {
+	cli.CollectEarly(20) // the heap is mostly tables without pointers, which cost nothing to scan
 	began := time.Now()
 	logs, missing := findLogs(args, stdin)
 	j, err := newJob(flags, logs, stderr)
