@@ -13,7 +13,6 @@ import (
 // onlyParsed are the commands that cannot run here. A test in cmd/earshot parses their flags and arguments.
 var onlyParsed = map[string]string{
 	`^(run|check .*--connect|check --connect) .*twitch`: "polls Twitch",
-	`--store bench`: "reads a store that a benchmark makes",
 }
 
 // shownFailing are the commands that the manual shows for their error.
