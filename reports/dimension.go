@@ -32,6 +32,8 @@ type derivation struct {
 	field string
 	// label returns the label's SQL, given that of the dimension's own field and the column of the second.
 	label func(own, second string) string
+	// fallback is the same for a step in Go: the label, if any, of an event that has none of its own.
+	fallback func(second string) string
 	// match returns the filter for a label, given the one on the dimension's own field.
 	match func(own query.Filter, label string) query.Filter
 	// cases, if set, tell the same as the second field in fewer groups, and override the dimension's own field.
@@ -58,6 +60,15 @@ func (d Dimension) label(column func(field string) string) string {
 		return own
 	}
 	return d.derived.label(own, column(d.derived.field))
+}
+
+// labelOf is label for a step in Go, given each field's value.
+func (d Dimension) labelOf(value func(field string) string) string {
+	own := cmp.Or(value(d.Field), d.absent())
+	if d.derived == nil || own != d.absent() {
+		return own
+	}
+	return cmp.Or(d.derived.fallback(value(d.derived.field)), own)
 }
 
 func (d Dimension) match(label string) query.Filter {

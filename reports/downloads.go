@@ -82,21 +82,12 @@ func (p *podcast) countSimple(ctx context.Context, key string) (string, error) {
 }
 
 func (p *podcast) countIAB(ctx context.Context) (string, error) {
-	period, err := p.PeriodOf("ts")
+	counts, err := p.iab(ctx, p.periodSlots())
 	if err != nil {
 		return "", err
 	}
-	downloads, err := p.iab(ctx, period)
-	if err != nil {
-		return "", err
-	}
-	measure := "sum(n)::BIGINT"
-	if p.withListeners {
-		measure = "count(DISTINCT listener)"
-	}
-	counts, err := p.Keep(ctx, fmt.Sprintf("SELECT ts AS period, %s %s AS n FROM %s GROUP BY ALL", p.byList(), measure, downloads))
-	if err != nil || !p.withListeners {
-		return counts, err
+	if counts = "(SELECT ts AS period, * FROM " + counts + ")"; !p.withListeners {
+		return counts, nil
 	}
 	return counts, p.leaveSum(ctx, "further downloads of a listener in its period and group", counts)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -199,4 +200,21 @@ func TestTheClusterDoesTheCounting(t *testing.T) {
 	if b.Run(t, "downloads"); !documents.MatchString(answered.String()) {
 		t.Error("the iab rule fetches documents, but the proxy saw none")
 	}
+}
+
+// A field that has held several types is read through SQL, in blocks of which this fills more than one.
+func TestBytesThatWereOnceTextCountTheSame(t *testing.T) {
+	const listeners = 70_000
+	var lines strings.Builder
+	for i := range listeners {
+		bytes := fmt.Sprint(959_999 + i%2)
+		if i%7 == 0 {
+			bytes = strconv.Quote(bytes)
+		}
+		fmt.Fprintf(&lines, `{"t":"2026-10-05T12:00:00Z","verb":"GET","response":200,"bytes":%s,"request_path":"/a.mp3","bot":false,"session_key":"%d","app":"%c"}`+"\n",
+			bytes, i, 'a'+i%4/2)
+	}
+	b := reporttest.Store(t, reporttest.Log{Filters: "[json, date: {field: t}]", Dataset: "requests", Lines: lines.String()})
+	b.Expect(t, "downloads --where app=b", "period,downloads", "2026-10-05,17500")
+	b.Expect(t, "downloads --by app --window first-touch", "period,app,downloads", "2026-10-05,a,17500", "2026-10-05,b,17500")
 }

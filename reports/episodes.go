@@ -2,7 +2,6 @@ package reports
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -13,11 +12,7 @@ import (
 	"earshot/reports/query"
 )
 
-const (
-	maxDays = 3660
-	// settling is the least time after the data begins in which a first request is taken for no launch.
-	settling = 12 * time.Hour
-)
+const maxDays = 3660
 
 func init() {
 	Register(Report{
@@ -59,11 +54,15 @@ func episodes(ctx context.Context, j *Job) error {
 	if err != nil {
 		return err
 	}
-	downloads, counted, err := p.eachDownload(ctx)
+	launches, err := p.launches(ctx)
 	if err != nil {
 		return err
 	}
-	slots, err := p.slots(ctx)
+	slots, err := p.slots(ctx, launches)
+	if err != nil {
+		return err
+	}
+	downloads, counted, err := p.eachDownload(ctx, launches)
 	if err != nil {
 		return err
 	}
@@ -87,13 +86,11 @@ func episodes(ctx context.Context, j *Job) error {
 }
 
 // eachDownload returns a subquery with d0, the episode, and ts, and the aggregate that counts its rows.
-func (p *podcast) eachDownload(ctx context.Context) (downloads, counted string, err error) {
+func (p *podcast) eachDownload(ctx context.Context, launches map[string]time.Time) (downloads, counted string, err error) {
 	if !p.simple() {
-		slot := "ts"
-		if p.Hours == 0 {
-			if slot, err = p.PeriodOf(slot); err != nil {
-				return "", "", err
-			}
+		slot := p.periodSlots()
+		if p.Hours > 0 {
+			slot = hourSlots(launches, p.Hours)
 		}
 		downloads, err = p.iab(ctx, slot)
 		return downloads, "sum(n)", err
@@ -108,6 +105,19 @@ func (p *podcast) eachDownload(ctx context.Context) (downloads, counted string, 
 		return "", "", err
 	}
 	return downloads, "count(DISTINCT item)", p.explain(ctx, tests)
+}
+
+// hourSlots counts in the first hours since the launch of the episode, which is the only label.
+func hourSlots(launches map[string]time.Time, hours int) slotter {
+	return func(at int64, labels []string) query.Stretch {
+		launch, known := launches[labels[0]]
+		age := time.UnixMilli(at).Sub(launch)
+		if !known || age < 0 || age >= time.Duration(hours)*time.Hour {
+			return query.Stretch{}
+		}
+		since := launch.Add(age.Truncate(time.Hour))
+		return stretchOf(since, since.Add(time.Hour))
+	}
 }
 
 func (p *podcast) episodeTable(ctx context.Context, counts, unit string) error {
@@ -136,11 +146,7 @@ func (p *podcast) episodeTable(ctx context.Context, counts, unit string) error {
 }
 
 // slots returns a table of the episodes' first days or hours, as far as they lie in the range and have begun.
-func (p *podcast) slots(ctx context.Context) (string, error) {
-	launches, err := p.launches(ctx)
-	if err != nil {
-		return "", err
-	}
+func (p *podcast) slots(ctx context.Context, launches map[string]time.Time) (string, error) {
 	days, count := Days(p.Zone.Location()), p.Days
 	if p.Hours > 0 {
 		count = p.Hours
@@ -163,55 +169,4 @@ func (p *podcast) slots(ctx context.Context) (string, error) {
 		}
 	}
 	return p.load(ctx, "path VARCHAR, launch TIMESTAMP, age BIGINT, since TIMESTAMP, until TIMESTAMP, cut BOOLEAN", rows)
-}
-
-// launches returns when each chosen episode came out, where that is known. It looks at all the data
-// before the range's end, so that --from does not move a launch.
-func (p *podcast) launches(ctx context.Context) (map[string]time.Time, error) {
-	tests, err := p.sieve(ctx, time.Time{}, p.End)
-	if err != nil {
-		return nil, err
-	}
-	q := p.Between(time.Time{}, p.End)
-	q.Measures = []query.Measure{query.Min("earliest", query.Timestamp)}
-	var begins sql.NullTime
-	if err := p.One(ctx, q, &begins); err != nil {
-		return nil, err
-	}
-	unknownUntil := later(Days(p.Zone.Location()).Next(begins.Time), begins.Time.Add(settling))
-	q.Where, q.Keys = query.And(q.Where, tests.filter()), []query.Key{query.Terms("path", pathField)}
-	q.Measures = append(q.Measures, query.Count("chosen").If(p.Chosen()))
-	relation, err := p.Relation(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	launches, unknown, early, guessed := map[string]time.Time{}, 0, 0, 0
-	err = p.Each(ctx, "SELECT path, earliest FROM "+relation+" WHERE chosen > 0", func(rows *sql.Rows) error {
-		var path string
-		var first time.Time
-		err := rows.Scan(&path, &first)
-		switch published := p.feeds[path].Published; {
-		case !published.IsZero():
-			if launches[path] = published; published.Before(begins.Time) {
-				early++
-			}
-		case first.Before(unknownUntil):
-			unknown++
-		default:
-			launches[path] = first
-			guessed++
-		}
-		return err
-	})
-	if unknown > 0 {
-		p.Note("Episodes that were already being fetched when the data begins have no known launch, and are left out: %d. "+
-			"Give --feed for their publication times.", unknown)
-	}
-	if guessed > 0 && len(p.Feed) > 0 {
-		p.Note("Episodes for which the feeds give no readable publication time, so that they start at their first request: %d.", guessed)
-	}
-	if early > 0 {
-		p.Note("Episodes that were published before the data begins, and lack the downloads of that time: %d.", early)
-	}
-	return launches, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"maps"
 	"math"
 	"regexp"
@@ -30,11 +29,11 @@ func (p *podcast) defaultMinute() int64 {
 }
 
 // minutes finds how many bytes make a download of each episode that was requested in the range. It
-// returns a table (path, need) of those that differ from the default, or "" if there are none.
-func (p *podcast) minutes(ctx context.Context) (string, error) {
+// leaves out those that have the default.
+func (p *podcast) minutes(ctx context.Context) (map[string]int64, error) {
 	largest, err := p.largestResponses(ctx, p.Between(p.Start, p.End, served()), query.Not(query.IsTrue("bot")))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	media := regexp.MustCompile(mediaPattern())
 	maps.DeleteFunc(largest, func(path string, _ int64) bool {
@@ -57,18 +56,11 @@ func (p *podcast) minutes(ctx context.Context) (string, error) {
 	}
 	short, err := p.shortFiles(ctx, maybeShort)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	p.noteMinutes(assumed, len(largest), len(short))
 	maps.Copy(needs, short)
-	if len(needs) == 0 {
-		return "", nil
-	}
-	var rows [][]driver.Value
-	for path, need := range needs {
-		rows = append(rows, []driver.Value{path, need})
-	}
-	return p.load(ctx, "path VARCHAR, need BIGINT", rows)
+	return needs, nil
 }
 
 func (p *podcast) noteMinutes(assumed, episodes, short int) {
@@ -133,7 +125,7 @@ func (p *podcast) raiseLargest(ctx context.Context, from, to time.Time, candidat
 	return err
 }
 
-func amongPaths(candidates map[string]int64) query.Filter {
+func amongPaths[T any](candidates map[string]T) query.Filter {
 	if len(candidates) > maxPathsInFilter {
 		return query.Filter{}
 	}

@@ -20,13 +20,8 @@ const maxPartsAtOnce = 4
 
 // partition divides a time, at the starts of periods, into parts of about partEvents. It returns the bounds.
 func (j *Job) partition(from, to time.Time, periods *query.Period) []time.Time {
-	return j.Parts(from, to, periods, partEvents)
-}
-
-// Parts is partition for parts of any size.
-func (j *Job) Parts(from, to time.Time, periods *query.Period, size int64) []time.Time {
 	bounds := []time.Time{from}
-	if parts := j.events / size; periods != nil && parts > 1 {
+	if parts := j.events / partEvents; periods != nil && parts > 1 {
 		step := j.Last.Sub(j.First) / time.Duration(parts)
 		for i := range time.Duration(parts - 1) {
 			if next := periods.Next(j.First.Add(i*step + step/2)); next.After(bounds[len(bounds)-1]) && next.Before(to) {

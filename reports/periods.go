@@ -78,6 +78,10 @@ func (j *Job) divide() error {
 	return nil
 }
 
+func stretchOf(from, to time.Time) query.Stretch {
+	return query.Stretch{Start: from.UnixMilli(), End: to.UnixMilli()}
+}
+
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b

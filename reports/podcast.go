@@ -111,6 +111,7 @@ func (p *podcast) loadFeeds(ctx context.Context) error {
 			return fmt.Sprintf("coalesce(nullif(%s, %s), (SELECT nullif(feed_show, '') FROM %s WHERE path = %s), %[2]s)",
 				own, duck.Literal(untagged), p.episodes, path)
 		},
+		fallback: func(path string) string { return c.feeds[path].Show },
 		match: func(own query.Filter, show string) query.Filter {
 			if show == untagged {
 				return query.And(own, query.Not(query.In(pathField, slices.Concat(slices.Collect(maps.Values(pathsOf))...)...)))
@@ -130,7 +131,7 @@ func served() query.Filter {
 func (p *podcast) sieve(ctx context.Context, from, to time.Time) (sieve, error) {
 	media := query.In("extension", mediaExtensions...)
 	// A pipeline other than the preset may not have set the extension.
-	unmarked, err := p.values(ctx, p.Between(from, to, served(), query.Not(query.Exists("extension"))), pathField, mediaPattern())
+	unmarked, err := p.values(ctx, p.Between(from, to, query.Not(query.Exists("extension")), served()), pathField, mediaPattern())
 	if len(unmarked) > 0 {
 		media = query.Or(media, query.In(pathField, unmarked...))
 	}

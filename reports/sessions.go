@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -111,7 +112,7 @@ func (l *live) sessionsBetween(ctx context.Context, from, to time.Time) (string,
 		return "", err
 	}
 	return l.Keep(ctx, fill(sessionsSQL, "labels", l.labels(column)+strings.TrimSuffix(ties, "chosen"), "ties", ties, "by", l.byList(),
-		"began", beganSQL, "gap", millis(sessionGap), "events", events))
+		"began", beganSQL, "gap", strconv.FormatInt(sessionGap.Milliseconds(), 10), "events", events))
 }
 
 const audienceSQL = `

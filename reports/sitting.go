@@ -74,15 +74,19 @@ func (s *Sitting) Describe(ctx context.Context, dataset string) (query.Dataset, 
 	}
 	j := &Job{Request: Request{Dataset: dataset}, Data: data, report: &Report{}, sitting: s, session: s.session}
 	j.Allow(tagsField, "message", "response")
-	data.First, err = j.outermost(ctx, query.Min("t", query.Timestamp), func(reach time.Duration) query.Query {
-		return j.Between(time.Time{}, j.Data.First.Add(reach))
-	})
-	if err == nil {
+	if data.First, err = j.earliest(ctx); err == nil {
 		data.Last, err = j.outermost(ctx, query.Max("t", query.Timestamp), func(reach time.Duration) query.Query {
 			return j.Between(j.Data.Last.Add(-reach), time.Time{})
 		})
 	}
 	return data, s.session.Explain(err)
+}
+
+// earliest returns the time of the dataset's first parsed event, or zero.
+func (j *Job) earliest(ctx context.Context) (time.Time, error) {
+	return j.outermost(ctx, query.Min("t", query.Timestamp), func(reach time.Duration) query.Query {
+		return j.Between(time.Time{}, j.Data.First.Add(reach))
+	})
 }
 
 // outermost measures ever more of one end of the data, until it finds an event.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,16 +87,7 @@ func (j *Job) load(ctx context.Context, definition string, rows [][]driver.Value
 		columns = append(columns, duck.Column{Name: name, Type: duck.Type(kind)})
 	}
 	name := query.NewTableName()
-	table, err := j.session.NewTable(ctx, name, columns)
-	if err != nil {
-		return "", err
-	}
-	for _, row := range rows {
-		if err = table.Append(row...); err != nil {
-			break
-		}
-	}
-	return name, errors.Join(err, table.Close())
+	return name, j.session.Load(ctx, name, columns, rows)
 }
 
 // values lists the values of a field among q's events that match a regular expression.
@@ -116,14 +106,19 @@ func (j *Job) values(ctx context.Context, q query.Query, field, pattern string) 
 	return found, err
 }
 
-// fieldsOf returns the fields behind dimensions, sorted, and a function that names the column of each.
-func (j *Job) fieldsOf(names []string) (columns []query.Column, column func(field string) string) {
+// fieldsBehind returns the fields of some dimensions, sorted.
+func (j *Job) fieldsBehind(names []string) []string {
 	var fields []string
 	for _, name := range names {
 		fields = append(fields, j.Dimension(name).fields()...)
 	}
 	slices.Sort(fields)
-	fields = slices.Compact(fields)
+	return slices.Compact(fields)
+}
+
+// fieldsOf returns a column for each field behind some dimensions, and a function that names the column of a field.
+func (j *Job) fieldsOf(names []string) (columns []query.Column, column func(field string) string) {
+	fields := j.fieldsBehind(names)
 	column = func(field string) string { return fmt.Sprintf("f%d", slices.Index(fields, field)) }
 	for _, field := range fields {
 		columns = append(columns, query.Select(field, query.Text).As(column(field)))

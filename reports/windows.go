@@ -1,91 +1,190 @@
 package reports
 
 import (
-	"context"
-	"fmt"
-	"strconv"
-	"time"
+	"cmp"
+	"math"
+	"slices"
 
 	"earshot/reports/query"
 )
 
-// windowing divides each session's requests into windows.
-type windowing struct {
-	// name is the SQL that tells a session's windows apart, and join what it needs.
-	name, join string
-	// parts are times, in order, across which no window runs.
-	parts []time.Time
+const dayMillis = 24 * 60 * 60 * 1000
+
+// window is a session's requests that can make one download. Its times are in Unix milliseconds.
+type window struct {
+	session, listener uint64
+	// opened and latest are the times of its requests. chain is the session's first since a pause of 24 hours.
+	opened, latest, chain int64
+	// group and chosen are those of its first request.
+	group  int32
+	chosen bool
+	// passed is set once the bytes whose place is known make a download. Until then, parts has what was sent.
+	passed bool
+	parts  *parts
 }
 
-// findWindows finds out which requests the range's windows depend on.
-func (r *iabRun) findWindows(ctx context.Context) (windowing, error) {
-	if r.Window == "day" {
-		days := Days(r.Zone.Location())
-		if err := r.cover(ctx, days.Start(r.Start), days.Next(r.End.Add(-time.Millisecond))); err != nil {
-			return windowing{}, err
+// parts are the responses of a window that are each too small.
+type parts struct {
+	// known are the stretches of the file that were sent, in order and apart, and covered is their length.
+	known   []byteRange
+	covered int64
+	// loose counts the bytes whose place is not known.
+	loose, need int64
+	first       [1]byteRange
+}
+
+type byteRange struct{ start, end int64 }
+
+func (w *window) send(r *response) {
+	if w.passed {
+		return
+	}
+	if w.passed = r.bytes == r.need; !w.passed {
+		if w.parts == nil {
+			w.parts = &parts{need: int64(r.need)}
+			w.parts.known = w.parts.first[:0]
 		}
-		name, err := days.MicrosSQL("ms * 1000", r.from, r.to)
-		return windowing{name: name, parts: r.partition(r.from, r.to, &days)}, err
+		w.passed = w.parts.add(r.start, int64(r.bytes))
 	}
-	chains, err := r.settledChains(ctx)
-	if err == nil && r.Window == "first-touch" {
-		chains, err = r.Keep(ctx, fill(firstTouchSQL, "chains", chains, "day", millis(day)))
-	}
-	join := "LEFT JOIN " + chains + " c ON c.s = hash(session_key) AND c.t = ms"
-	return windowing{name: "opener", join: join, parts: []time.Time{r.from, r.to}}, err
 }
 
-// chainsSQL divides each session that lasts over 24 hours into chains, at gaps of 24 hours. Any other
-// session is one window, and stays out of the window functions.
-const chainsSQL = `
-WITH requests AS NOT MATERIALIZED (SELECT hash(session_key) AS s, ms AS t FROM {requests}),
-times AS (
-	SELECT DISTINCT s, t FROM requests WHERE s IN (SELECT s FROM requests GROUP BY s HAVING max(t) - min(t) >= {day})
-), gaps AS (
-	SELECT s, t, CASE WHEN t - lag(t) OVER (PARTITION BY s ORDER BY t) < {day} THEN NULL ELSE t END AS opens FROM times
-)
-SELECT s, t, max(opens) OVER (PARTITION BY s ORDER BY t) AS opener FROM gaps`
+// add reports whether the known bytes are now enough.
+func (p *parts) add(start, bytes int64) bool {
+	if start == unknownStart {
+		p.loose += bytes
+		return false
+	}
+	joined := byteRange{start, start + bytes}
+	from, _ := slices.BinarySearchFunc(p.known, start, func(r byteRange, start int64) int { return cmp.Compare(r.end, start) })
+	to := from
+	for ; to < len(p.known) && p.known[to].start <= joined.end; to++ {
+		joined = byteRange{min(joined.start, p.known[to].start), max(joined.end, p.known[to].end)}
+		p.covered -= p.known[to].end - p.known[to].start
+	}
+	p.known, p.covered = slices.Replace(p.known, from, to, joined), p.covered+joined.end-joined.start
+	return p.covered >= p.need
+}
 
-// firstTouchSQL divides chains further: a request 24 hours or more after the last opener opens a window.
-const firstTouchSQL = `
-WITH openers AS (
-	SELECT s, unnest(list_reduce(list_sort(list([t])),
-		lambda opened, next: CASE WHEN next[1] - opened[-1] >= {day} THEN opened || next ELSE opened END)) AS opener
-	FROM {chains} GROUP BY s, {chains}.opener
-)
-SELECT c.s, c.t, o.opener FROM {chains} c ASOF JOIN openers o ON c.s = o.s AND c.t >= o.opener`
+// download is a window of the range that passed, and was chosen.
+type download struct {
+	listener uint64
+	at       int64
+	group    int32
+}
 
-// settledChains reads further and further out, until no chain that matters can go on beyond what was read.
-// Under first-touch a window depends on where its chain began; under last-touch, on where it ends.
-func (r *iabRun) settledChains(ctx context.Context) (string, error) {
-	for reach := 2 * day; ; reach *= 4 {
-		from, to, _ := r.around(reach)
-		open := fmt.Sprintf("opener < %d AND t >= %d", from.Add(day).UnixMilli(), r.Start.UnixMilli())
-		more := r.Data.First.Before(from)
-		if r.Window == "first-touch" {
-			to = r.End.Add(day)
+// verdicts count the windows that opened in the range, those of them that passed, and those of these that were chosen.
+// The assumed ones among the last passed only if the parts of unknown start did not overlap.
+type verdicts struct{ windows, passed, chosen, assumed int64 }
+
+// judge divides sessions into windows, a day at a time, and finds the downloads among them.
+type judge struct {
+	// kind is the value of --window.
+	kind   string
+	groups *groups
+	// within is the range, and read the time that is read for it.
+	within, read query.Stretch
+	// found gets the downloads. None that is still to come is before the time that it is given.
+	found func(downloads []download, complete int64)
+
+	verdicts
+	// beginsEarlier and endsLater are set if a window of the range may depend on requests outside what is read.
+	beginsEarlier, endsLater bool
+
+	open []window
+	// places gives each session's place in open.
+	places    hashIndex
+	downloads []download
+}
+
+func (j *judge) take(day query.Stretch, blocks [][]response) {
+	if j.kind != "day" {
+		blocks = [][]response{slices.Concat(blocks...)}
+		slices.SortFunc(blocks[0], func(a, b response) int { return cmp.Compare(a.at, b.at) })
+	}
+	for _, responses := range blocks {
+		var w *window
+		for i := range responses {
+			r := &responses[i]
+			if w == nil || w.session != r.session {
+				w = j.windowOf(r)
+			}
+			j.add(w, r)
+		}
+	}
+	j.settle(day.End)
+}
+
+// windowOf returns the session's open window, which lasts until the next call.
+func (j *judge) windowOf(r *response) *window {
+	place, isNew := j.places.number(r.session)
+	if isNew {
+		j.open = append(j.open, openedBy(r, r.at))
+	}
+	return &j.open[place]
+}
+
+func openedBy(r *response, chain int64) window {
+	return window{session: r.session, listener: r.listener, opened: r.at, latest: r.at, chain: chain, group: r.group, chosen: r.chosen}
+}
+
+// add needs the responses in order, unless windows are days.
+func (j *judge) add(w *window, r *response) {
+	switch {
+	case j.kind != "day" && r.at-w.latest >= dayMillis:
+		j.close(w)
+		*w = openedBy(r, r.at)
+	case j.kind == "first-touch" && r.at-w.opened >= dayMillis:
+		j.close(w)
+		*w = openedBy(r, w.chain)
+	case r.at < w.opened || r.at == w.opened && j.comesFirst(r, w):
+		w.opened, w.group, w.chosen = r.at, r.group, r.chosen
+	}
+	w.latest = max(w.latest, r.at)
+	w.send(r)
+}
+
+// comesFirst orders requests of one moment, so that the answer never depends on the order of reading.
+func (j *judge) comesFirst(r *response, w *window) bool {
+	order := j.groups.compare(r.group, w.group)
+	return order < 0 || order == 0 && !r.chosen
+}
+
+// settle closes the windows that no request at or after a time can bear on.
+func (j *judge) settle(now int64) {
+	j.places.reset()
+	kept, complete := j.open[:0], now
+	for i := range j.open {
+		if w := &j.open[i]; j.kind == "day" || w.latest+dayMillis <= now {
+			j.close(w)
 		} else {
-			open = fmt.Sprintf("opener >= %d AND opener < %d AND t >= %d", r.Start.UnixMilli(), r.End.UnixMilli(), to.Add(-day).UnixMilli())
-			from, more = r.Start.Add(-day), !r.Data.Last.Before(to)
+			j.places.number(w.session)
+			kept, complete = append(kept, *w), min(complete, w.opened)
 		}
-		if err := r.cover(ctx, from, to); err != nil {
-			return "", err
-		}
-		q := r.Between(from, to, r.eligible)
-		q.Columns = []query.Column{query.Millis("ms"), query.Select("session_key", query.Text)}
-		requests, err := r.Relation(ctx, q)
-		if err != nil {
-			return "", err
-		}
-		chains, err := r.Keep(ctx, fill(chainsSQL, "requests", requests, "day", millis(day)))
-		if err == nil && more {
-			err = r.Scan(ctx, "SELECT EXISTS (FROM "+chains+" WHERE "+open+")", &more)
-		}
-		if err != nil || !more {
-			return chains, err
-		}
-		r.drop(ctx, chains)
 	}
+	j.found(j.downloads, complete)
+	j.open, j.downloads = kept, j.downloads[:0]
 }
 
-func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
+func (j *judge) finish() { j.settle(math.MaxInt64) }
+
+func (j *judge) close(w *window) {
+	if j.kind == "first-touch" && w.latest >= j.within.Start && w.chain < j.read.Start+dayMillis {
+		j.beginsEarlier = true
+	}
+	if w.opened < j.within.Start || w.opened >= j.within.End {
+		return
+	}
+	if j.kind == "last-touch" && w.latest >= j.read.End-dayMillis {
+		j.endsLater = true
+	}
+	if j.windows++; !w.passed && w.parts.covered+w.parts.loose < w.parts.need {
+		return
+	}
+	if j.passed++; !w.chosen {
+		return
+	}
+	if j.chosen++; !w.passed {
+		j.assumed++
+	}
+	j.downloads = append(j.downloads, download{listener: w.listener, at: w.opened, group: w.group})
+}

@@ -38,12 +38,13 @@ type Session struct {
 	connector driver.Connector
 	spill     string
 	store     *store.Store
-	snapshots []*store.Snapshot
+	// moments hold each dataset as it was when it was first asked for, so that all queries agree.
+	moments map[string]*store.Moment
 }
 
 // Open starts a session. A missing store is a store.ErrNoStore.
 func Open(ctx context.Context, options Options) (_ *Session, err error) {
-	s := &Session{}
+	s := &Session{moments: map[string]*store.Moment{}}
 	if options.Store != "" {
 		if s.store, err = store.Open(options.Store); err != nil {
 			return nil, err
@@ -85,8 +86,8 @@ func (s *Session) settings(options Options) string {
 // Close ends the session and deletes what it spilled.
 func (s *Session) Close() error {
 	problems := []error{s.DB.Close(), os.RemoveAll(s.spill)}
-	for _, snapshot := range s.snapshots {
-		problems = append(problems, snapshot.Close())
+	for _, moment := range s.moments {
+		problems = append(problems, moment.Close())
 	}
 	return errors.Join(problems...)
 }
@@ -97,8 +98,8 @@ func (s *Session) Explain(err error) error {
 	if err == nil || !mayBeDamage(err) {
 		return err
 	}
-	for _, snapshot := range s.snapshots {
-		if damage := snapshot.CheckSums(); damage != nil {
+	for _, moment := range s.moments {
+		if damage := moment.CheckSums(); damage != nil {
 			return damage
 		}
 	}

@@ -116,7 +116,7 @@ func TestARangeReadsOnlyItsFiles(t *testing.T) {
 	for length, want := range map[time.Duration]string{time.Hour: "2", 24 * time.Hour: "2 | 3", 0: ""} {
 		r, err := s.Dataset("things", noon, noon.Add(length))
 		must(t, err)
-		if got := valuesOf(t, s, r, "coalesce(early, n)"); got != want || len(r.Files) > 1 || r.First.Day() != 1 || r.Last.Day() != 3 {
+		if got := valuesOf(t, s, r, "coalesce(early, n)"); got != want || len(r.Snapshot.Files) > 1 || r.First.Day() != 1 || r.Last.Day() != 3 {
 			t.Errorf("%v from noon: got %q, want %q, in %+v", length, got, want, r)
 		}
 	}

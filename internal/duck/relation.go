@@ -37,6 +37,9 @@ type Column struct {
 	// SQL is the expression that gives the field in a query on the relation.
 	SQL string
 
+	// Sole is the one stored column that holds all of the field's values, if there is such a one.
+	Sole *store.Column
+
 	// nested is set if the field may hold JSON objects.
 	nested bool
 }
@@ -54,8 +57,9 @@ type Relation struct {
 	Columns []Column
 	// First and Last are the whole dataset's earliest and latest times, or zero if it has no rows.
 	First, Last time.Time
-	// Files are the paths that SQL reads.
-	Files []string
+	// Snapshot has the files that SQL reads, and Within is the range that it takes of them. The session closes it.
+	Snapshot *store.Snapshot
+	Within   store.Range
 	// Rows is how many rows the files have, and Whole is set if the range takes them all.
 	Rows  int64
 	Whole bool
@@ -65,6 +69,22 @@ type Relation struct {
 // time sets no bound. A missing dataset is a store.ErrNoDataset, and a missing
 // or cut-off file a store.DamageError. Pass the errors of queries through Explain.
 func (s *Session) Dataset(name string, from, to time.Time) (*Relation, error) {
+	moment, err := s.moment(name)
+	if err != nil {
+		return nil, err
+	}
+	within := store.Between(from, to)
+	snapshot, err := moment.Within(within)
+	if err != nil {
+		return nil, err
+	}
+	return newRelation(snapshot, within), nil
+}
+
+func (s *Session) moment(name string) (*store.Moment, error) {
+	if moment := s.moments[name]; moment != nil {
+		return moment, nil
+	}
 	if s.store == nil {
 		return nil, store.ErrNoStore
 	}
@@ -72,27 +92,21 @@ func (s *Session) Dataset(name string, from, to time.Time) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	within := store.Between(from, to)
-	snapshot, err := dataset.Snapshot(within)
-	if err != nil {
-		return nil, err
+	moment, err := dataset.Moment()
+	if err == nil {
+		s.moments[name] = moment
 	}
-	s.snapshots = append(s.snapshots, snapshot)
-	if err := snapshot.CheckFooters(); err != nil {
-		return nil, err
-	}
-	return newRelation(snapshot, within), nil
+	return moment, err
 }
 
 func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
-	r := &Relation{Whole: true}
+	r := &Relation{Snapshot: snapshot, Within: within, Whole: true}
 	if extent := snapshot.Extent; extent.First <= extent.Last {
 		r.First, r.Last = time.UnixMicro(extent.First).UTC(), time.UnixMicro(extent.Last).UTC()
 	}
 	inFiles := map[string]bool{}
 	for _, f := range snapshot.Files {
-		r.Files = append(r.Files, snapshot.Path(f))
-		r.Rows, r.Whole = r.Rows+f.Rows, r.Whole && within.First <= f.First && f.Last <= within.Last
+		r.Rows, r.Whole = r.Rows+f.Rows, r.Whole && within.Holds(f)
 		for _, place := range f.Columns {
 			inFiles[snapshot.Schema[place].Name] = true
 		}
@@ -106,6 +120,9 @@ func newRelation(snapshot *store.Snapshot, within store.Range) *Relation {
 			if inFiles[part.Name] && part.Type != columnar.Null {
 				values = append(values, convert(Ident(part.Name), sqlTypes[part.Type], column.Type))
 			}
+		}
+		if held := slices.DeleteFunc(parts, func(part store.Column) bool { return part.Type == columnar.Null }); len(held) == 1 {
+			column.Sole = &held[0]
 		}
 		r.Columns = append(r.Columns, column)
 		selected = append(selected, firstOf(values, column.Type)+" AS "+column.SQL)

@@ -39,6 +39,20 @@ func (s *Session) NewTable(ctx context.Context, name string, columns []Column) (
 	return &Table{conn, rows}, nil
 }
 
+// Load makes a table that has the rows.
+func (s *Session) Load(ctx context.Context, name string, columns []Column, rows [][]driver.Value) error {
+	table, err := s.NewTable(ctx, name, columns)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err = table.Append(row...); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, table.Close())
+}
+
 // Append adds a row of nil, string, int64, float64, bool, time.Time and []string values.
 func (t *Table) Append(values ...driver.Value) error { return t.rows.AppendRow(values...) }
 

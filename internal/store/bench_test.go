@@ -85,10 +85,11 @@ func BenchmarkAfterTailing(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("open a day/days=", days), func(b *testing.B) {
 			for b.Loop() {
-				snapshot, err := d.Snapshot(store.Between(day.AddDate(0, 0, -1), day))
+				moment, err := d.Moment()
 				must(b, err)
-				must(b, snapshot.CheckFooters())
-				must(b, snapshot.Close())
+				_, err = moment.Within(store.Between(day.AddDate(0, 0, -1), day))
+				must(b, err)
+				must(b, moment.Close())
 			}
 			b.ReportMetric(float64(len(storetest.Files(b, d)))/float64(days), "files/day")
 		})

@@ -131,7 +131,15 @@ func (r Range) with(other Range) Range {
 
 func (r Range) overlaps(other Range) bool { return r.First <= other.Last && other.First <= r.Last }
 
+// Holds reports whether all of a file's rows are in the range.
+func (r Range) Holds(f File) bool { return r.First <= f.First && f.Last <= r.Last }
+
 func (f File) times() Range { return Range{f.First, f.Last} }
+
+// meets reports whether the period has days in the range.
+func (p Period) meets(r Range) bool {
+	return periodOf(p.Span, r.firstDay()).Start <= p.Start && p.Start <= periodOf(p.Span, event.Day(r.Last)).Start
+}
 
 // firstDay is safe from overflow for AllTime.
 func (r Range) firstDay() int64 { return event.Day(max(r.First, math.MinInt64+microsPerDay)) }

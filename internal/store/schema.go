@@ -62,6 +62,11 @@ func newSchema() Schema {
 	}
 }
 
+// Place returns where the column of a name is, or -1.
+func (s Schema) Place(name string) int {
+	return slices.IndexFunc(s, func(c Column) bool { return c.Name == name })
+}
+
 // find returns the place of a field's column of one type, or -1.
 func (s Schema) find(field string, t columnar.Type) int {
 	return slices.IndexFunc(s, func(c Column) bool { return c.Field == field && c.Type == t })
@@ -97,7 +102,7 @@ func (s *Schema) add(field string, t columnar.Type) {
 	}
 	name := label
 	// The plain name goes to the first type that holds values.
-	if t == columnar.Null || slices.ContainsFunc(*s, func(c Column) bool { return c.Name == label }) {
+	if t == columnar.Null || s.Place(label) >= 0 {
 		name = s.unused(label + "~" + string(t))
 	}
 	*s = append(*s, Column{Name: name, Type: t, Field: field, Label: label})
@@ -113,11 +118,15 @@ func (s Schema) unused(wanted string) string {
 	return name
 }
 
+func (s Schema) field(place int) columnar.Field {
+	return columnar.Field{Place: place, Name: s[place].Name, Type: s[place].Type}
+}
+
 // fields describes the columns at some places to package columnar.
 func (s Schema) fields(places ...int) []columnar.Field {
 	fields := make([]columnar.Field, len(places))
 	for i, place := range places {
-		fields[i] = columnar.Field{Place: place, Name: s[place].Name, Type: s[place].Type}
+		fields[i] = s.field(place)
 	}
 	return fields
 }

@@ -45,16 +45,6 @@ func (d *Dataset) Snapshot(r Range) (*Snapshot, error) {
 // Close lets replaced files be deleted.
 func (s *Snapshot) Close() error { return s.pinned.Close() }
 
-// CheckFooters quickly names each file that is missing, cut short or has a changed footer.
-// The pages have checksums of their own, which are tested as they are read.
-func (s *Snapshot) CheckFooters() error {
-	var problems []error
-	for _, f := range s.Files {
-		problems = append(problems, s.checkTail(f, f.FooterBytes, f.FooterSum))
-	}
-	return errors.Join(problems...)
-}
-
 // CheckSums reads every byte, and names each file that is not as it was written.
 func (s *Snapshot) CheckSums() error {
 	var problems []error

@@ -159,8 +159,8 @@ func (p Period) SQL(timestamp string, from, to time.Time) (string, error) {
 	return start(number), err
 }
 
-// MicrosSQL is SQL with Unix microseconds in place of both TIMESTAMPs.
-func (p Period) MicrosSQL(micros string, from, to time.Time) (string, error) {
+// microsSQL is SQL with Unix microseconds in place of both TIMESTAMPs.
+func (p Period) microsSQL(micros string, from, to time.Time) (string, error) {
 	runs, err := p.Runs(from, to)
 	if len(runs) == 0 {
 		return "NULL::BIGINT", err
@@ -176,7 +176,7 @@ func (p Period) NumberSQL(timestamp string, from, to time.Time) (number string, 
 		number, start := p.steps(micros, runs[0])
 		return number, func(number string) string { return "make_timestamp(" + start(number) + ")" }, nil
 	}
-	number, err = p.MicrosSQL(micros, from, to)
+	number, err = p.microsSQL(micros, from, to)
 	return number, func(number string) string { return "make_timestamp(" + number + ")" }, err
 }
 

@@ -10,32 +10,24 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"earshot/internal/duck"
+	"earshot/internal/store/columnar"
 	"earshot/reports"
 	"earshot/reports/query"
 )
 
-const (
-	// sameSample is the wall-clock interval within which equal samples are one.
-	sameSample = 10 * time.Minute
-	// partsAhead keeps the cores reading while a part is being added up.
-	partsAhead = 3
-	// runsTried bounds the search for a sample's run. A second, equal run does no harm.
-	runsTried = 8
-)
+// sameSample is the wall-clock interval within which equal samples are one.
+const sameSample = 10 * time.Minute
 
-// partSamples is about how many samples are in memory for each part.
-var partSamples int64 = 250_000
-
-// run is what many samples of a stream have in common.
+// run is what many samples of a stream have in common. Two runs may be equal.
 type run struct {
 	owner
 	game   string
 	chosen bool
+	key    streamKey
+	// stream is the place of the key in the part.
 	stream int32
-	// earlier is the index of another run of the stream, or -1.
-	earlier int32
-	seen    span
+	count  int
+	seen   span
 	// account and tally are where the run's previous sample went.
 	account *account
 	tally   *tally
@@ -45,9 +37,8 @@ type run struct {
 type streamKey = xxh3.Uint128
 
 type partStream struct {
-	key     streamKey
-	lastRun int32
-	count   int
+	key   streamKey
+	count int
 	// samples are in order and without repeats, once the part is arranged.
 	samples []sample
 }
@@ -58,79 +49,103 @@ type sample struct {
 	run     int32
 }
 
-// part holds the live samples of some whole days. Putting them in order here
-// is quicker than SQL's grouping and windows, and spills nothing.
-type part struct {
+// reading is some of a day's live samples, as they were read.
+type reading struct {
 	runs    []run
-	streams []partStream
-	// samples are as they were read, and room has them by stream.
-	samples, room []sample
-	streamOf      map[streamKey]int32
-	// text holds the runs' strings.
-	text strings.Builder
-
-	currentID  []byte
-	currentRun int32
+	samples []sample
 }
 
-// reset readies the part for another time: growing its tables anew would take as long as filling them.
-func (p *part) reset() {
-	if clear(p.streamOf); p.streamOf == nil {
-		p.streamOf = map[streamKey]int32{}
+// The places of sampleColumns.
+const (
+	timePlace = iota
+	viewersPlace
+	streamPlace
+	userPlace
+	loginPlace
+	gamePlace
+	gameIDPlace
+)
+
+var sampleColumns = []query.Column{
+	query.Select(query.Timestamp, query.Time), query.Select("viewers", query.Int), query.Select("stream_id", query.Text),
+	query.Select("user_id", query.Text), query.Select(channel, query.Text), query.Select(game, query.Text), query.Select("game_id", query.Text),
+}
+
+func readSamples(block *query.Block) reading {
+	combinations := columnar.Combine(block.Rows)
+	for place := streamPlace; place <= gameIDPlace; place++ {
+		combinations.Split(block.Column(place).Codes(), block.Column(place).CodeCount())
 	}
-	*p = part{runs: p.runs[:0], streams: p.streams[:0], samples: p.samples[:0], streamOf: p.streamOf, room: p.room}
-}
-
-func (r *run) matches(row *duck.Row) bool {
-	return r.game == row.Texts[3] && r.userID == row.Texts[1] && r.login == row.Texts[2] && r.chosen == (row.Numbers[2] != 0)
-}
-
-func (p *part) add(row *duck.Row) {
-	if len(p.runs) == 0 || string(p.currentID) != row.Texts[0] || !p.runs[p.currentRun].matches(row) {
-		p.currentID, p.currentRun = append(p.currentID[:0], row.Texts[0]...), p.findRun(row)
+	if !block.Marks.IsAll() {
+		chosen := make([]uint32, len(block.Column(streamPlace).Codes()))
+		for _, row := range block.Rows {
+			chosen[row] = uint32(falseLast(block.Marks.Has(row)))
+		}
+		combinations.Split(chosen, 2)
 	}
-	r, at := &p.runs[p.currentRun], row.Numbers[0]
-	r.seen = r.seen.with(span{at, at})
-	p.streams[r.stream].count++
-	p.samples = append(p.samples, sample{at, uint32(min(max(row.Numbers[1], 0), math.MaxUint32)), p.currentRun})
-}
-
-func (p *part) findRun(row *duck.Row) int32 {
-	key := xxh3.HashString128(row.Texts[0])
-	index, ok := p.streamOf[key]
-	if !ok {
-		index = int32(len(p.streams))
-		p.streamOf[key], p.streams = index, append(p.streams, partStream{key: key, lastRun: -1})
+	var kept strings.Builder
+	keep := func(text string) string {
+		kept.WriteString(text)
+		return kept.String()[kept.Len()-len(text):]
 	}
-	stream := &p.streams[index]
-	for i, tries := stream.lastRun, 0; i >= 0 && tries < runsTried; i, tries = p.runs[i].earlier, tries+1 {
-		if p.runs[i].matches(row) {
-			return i
+	r := reading{runs: make([]run, len(combinations.Firsts)), samples: make([]sample, len(block.Rows))}
+	for i, row := range combinations.Firsts {
+		text := func(place int) string { return block.Column(place).Text(int(row)) }
+		r.runs[i] = run{
+			owner: owner{keep(text(userPlace)), keep(text(loginPlace))}, game: keep(cmp.Or(text(gamePlace), text(gameIDPlace))),
+			chosen: block.Marks.Has(row), key: xxh3.HashString128(text(streamPlace)), seen: span{math.MaxInt64, math.MinInt64},
 		}
 	}
-	p.runs = append(p.runs, run{
-		owner: owner{p.keep(row.Texts[1]), p.keep(row.Texts[2])}, game: p.keep(row.Texts[3]), chosen: row.Numbers[2] != 0,
-		stream: index, earlier: stream.lastRun, seen: span{row.Numbers[0], row.Numbers[0]},
-	})
-	stream.lastRun = int32(len(p.runs) - 1)
-	return stream.lastRun
+	micros, _ := block.Column(timePlace).Numbers()
+	viewers, _ := block.Column(viewersPlace).Numbers()
+	for i, row := range block.Rows {
+		at, run := query.UnixMilli(micros[row]), &r.runs[combinations.Of[i]]
+		run.seen, run.count = run.seen.with(span{at, at}), run.count+1
+		r.samples[i] = sample{at, uint32(min(max(viewers[row], 0), math.MaxUint32)), combinations.Of[i]}
+	}
+	return r
 }
 
-func (p *part) keep(text string) string {
-	p.text.WriteString(text)
-	return p.text.String()[p.text.Len()-len(text):]
+// part holds the live samples of a day, by stream. Putting them in order here
+// is quicker than SQL's grouping and windows, and spills nothing.
+type part struct {
+	runs     []run
+	streams  []partStream
+	streamOf map[streamKey]int32
+	// room is the memory of the streams' samples.
+	room []sample
 }
 
-func (p *part) arrange() {
-	p.room = slices.Grow(p.room[:0], len(p.samples))
-	room := p.room[:len(p.samples)]
+// arrange replaces the part's samples.
+func (p *part) arrange(readings []reading) {
+	clear(p.streamOf)
+	p.runs, p.streams = p.runs[:0], p.streams[:0]
+	total := 0
+	for _, r := range readings {
+		p.runs, total = append(p.runs, r.runs...), total+len(r.samples)
+	}
+	for i := range p.runs {
+		r, known := &p.runs[i], false
+		if r.stream, known = p.streamOf[r.key]; !known {
+			r.stream = int32(len(p.streams))
+			p.streamOf[r.key], p.streams = r.stream, append(p.streams, partStream{key: r.key})
+		}
+		p.streams[r.stream].count += r.count
+	}
+	p.room = slices.Grow(p.room[:0], total)
+	room := p.room[:total]
 	for i := range p.streams {
 		stream := &p.streams[i]
 		stream.samples, room = room[:0], room[stream.count:]
 	}
-	for _, s := range p.samples {
-		stream := &p.streams[p.runs[s.run].stream]
-		stream.samples = append(stream.samples, s)
+	firstRun := int32(0)
+	for _, r := range readings {
+		for _, s := range r.samples {
+			s.run += firstRun
+			stream := &p.streams[p.runs[s.run].stream]
+			stream.samples = append(stream.samples, s)
+		}
+		firstRun += int32(len(r.runs))
 	}
 	for i := range p.streams {
 		stream := &p.streams[i]
@@ -169,44 +184,11 @@ func (p *part) withoutRepeats(stream []sample) []sample {
 }
 
 // readParts hands over the samples of a time in parts, the earliest first.
-func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take func(*part)) (err error) {
-	var reading []func() (*part, error)
-	finishOne := func() {
-		p, failure := reading[0]()
-		if reading, err = reading[1:], cmp.Or(err, failure); err == nil {
-			take(p)
-		}
-	}
-	var parts [partsAhead]part
-	bounds := j.Parts(from, to, &query.Period{Unit: query.Day}, partSamples)
-	for i := 1; i < len(bounds) && err == nil; i++ {
-		q := j.Between(bounds[i-1], bounds[i], liveSamples.Filter(), j.ChosenOn(channel))
-		q.Columns = []query.Column{
-			query.Millis("ms"), query.Select("viewers", query.Int), query.Select("stream_id", query.Text),
-			query.Select("user_id", query.Text), query.Select(channel, query.Text), query.Select(game, query.Text), query.Select("game_id", query.Text),
-		}
-		var relation string
-		if relation, err = j.Marked(ctx, q); err == nil {
-			reading = append(reading, parts[i%partsAhead].start(ctx, j, relation))
-		}
-		if len(reading) == partsAhead {
-			finishOne()
-		}
-	}
-	for len(reading) > 0 {
-		finishOne()
-	}
-	return err
-}
-
-// start reads a relation in the background, and returns a function that waits for it.
-func (p *part) start(ctx context.Context, j *reports.Job, relation string) func() (*part, error) {
-	p.reset()
-	done := make(chan error, 1)
-	go func() {
-		err := j.Visit(ctx, relation, []string{"stream_id", "user_id", channel, "coalesce(game, game_id)"}, []string{"ms", "viewers", "chosen"}, p.add)
-		p.arrange()
-		done <- err
-	}()
-	return func() (*part, error) { return p, <-done }
+func readParts(ctx context.Context, j *reports.Job, from, to time.Time, take func(*part)) error {
+	q, p := j.Between(from, to, liveSamples.Filter(), j.ChosenOn(channel)), part{streamOf: map[streamKey]int32{}}
+	q.Columns = sampleColumns
+	return reports.DayScan[reading]{Query: q, Days: reports.Days(time.UTC), Digest: readSamples, Take: func(_ query.Stretch, readings []reading) {
+		p.arrange(readings)
+		take(&p)
+	}}.Run(ctx, j)
 }

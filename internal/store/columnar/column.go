@@ -42,6 +42,21 @@ func (c *Column) Number(row int) int64 {
 	return c.numbers[row]
 }
 
+// Codes gives each row of a textual column the number of its text, or 0 if it has none. Two codes may have one text.
+func (c *Column) Codes() []uint32 { return c.codes }
+
+// CodeCount is one more than the highest code.
+func (c *Column) CodeCount() int { return len(c.ends) + 1 }
+
+// TextOf returns a code's text, which lives until the table is reset.
+func (c *Column) TextOf(code uint32) string { return c.entry(code) }
+
+// Numbers gives each row's number, and a 1 for each row that has one.
+func (c *Column) Numbers() (numbers []int64, present []uint8) { return c.numbers, c.present }
+
+// CopyText gives a row text at once.
+func (c *Column) CopyText(row int, text string) { c.codes[row] = c.intern(text) }
+
 // SetNumber gives a row a number.
 func (c *Column) SetNumber(row int, n int64) { c.numbers[row], c.present[row] = n, 1 }
 

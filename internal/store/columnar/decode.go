@@ -22,7 +22,6 @@ type Decoder struct {
 	chunk, page, text        []byte
 	definitions, repetitions []uint8
 	indexes                  []int32
-	offsets                  []uint32
 	numbers, distinct        []int64
 	items                    dictionary
 }
@@ -60,6 +59,12 @@ func (d *Decoder) decode(c *Column, meta *format.ColumnMetaData) error {
 	}
 	if c.Type == List {
 		d.fillLists(c)
+		return nil
+	}
+	if count == len(c.codes) {
+		for row, index := range d.indexes[:count] {
+			c.codes[row] = uint32(index + 1)
+		}
 		return nil
 	}
 	next := 0
@@ -166,21 +171,7 @@ func (d *Decoder) readText(words *dictionary, encoding format.Encoding, values [
 	case encoding != format.DeltaByteArray:
 		return fmt.Errorf("unexpected encoding %s", encoding)
 	}
-	if d.text, d.offsets, err = (&delta.ByteArrayEncoding{}).DecodeByteArray(d.text, values, d.offsets); err != nil {
-		return err
-	}
-	if len(d.offsets) <= count {
-		return errMalformed
-	}
-	d.indexes = resized(d.indexes, count)
-	code := uint32(0)
-	for i := range d.indexes {
-		if text := event.View(d.text[d.offsets[i]:d.offsets[i+1]]); code == 0 || text != words.entry(code) {
-			code = words.push(text)
-		}
-		d.indexes[i] = int32(code - 1)
-	}
-	return nil
+	return d.readShared(words, values, count)
 }
 
 func (d *Decoder) fillLists(c *Column) {
@@ -210,7 +201,7 @@ func (d *Decoder) fillNumbers(c *Column, encoding format.Encoding, values []byte
 	}
 	copy(c.present, d.definitions)
 	if count == len(c.numbers) {
-		copy(c.numbers, d.numbers)
+		c.numbers, d.numbers = d.numbers[:count], c.numbers
 		return nil
 	}
 	next := 0

@@ -1,22 +1,28 @@
 package columnar
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 )
+
+const blockValues, miniblocks = 1024, 1
 
 // appendWholeByteDeltas writes DELTA_BINARY_PACKED with one base for the whole
 // page and widths in whole bytes. That is larger than the tightest packing, but
 // equal steps become equal bytes, which zstd then all but removes.
 func appendWholeByteDeltas(dst []byte, numbers []int64) []byte {
-	const blockValues, miniblocks = 1024, 1
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, blockValues), miniblocks)
 	dst = binary.AppendVarint(binary.AppendUvarint(dst, uint64(len(numbers))), numbers[0])
 	var least, most int64
 	for i := 1; i < len(numbers); i++ {
 		step := numbers[i] - numbers[i-1]
 		least, most = min(least, step), max(most, step)
+	}
+	if least < -128 && least > math.MinInt64/2 {
+		least = (least+128)&^255 - 128 // so that small steps up and down differ in their low byte alone
 	}
 	width := (bits.Len64(uint64(most-least)) + 7) / 8
 	previous := numbers[0]
@@ -61,3 +67,59 @@ func (e *Encoder) encodeShared(d *dictionary) []byte {
 }
 
 const minShared = 3
+
+// readWholeByteDeltas reads so many numbers that appendWholeByteDeltas wrote, and returns what follows them.
+func readWholeByteDeltas(numbers []int64, data []byte, count int) (_ []int64, rest []byte, err error) {
+	head := binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(nil, blockValues), miniblocks), uint64(count))
+	data, ours := bytes.CutPrefix(data, head)
+	previous, size := binary.Varint(data)
+	if !ours || size <= 0 {
+		return nil, nil, errMalformed
+	}
+	numbers, data = resized(numbers, count), data[size:]
+	numbers[0] = previous
+	for block := range slices.Chunk(numbers[1:], blockValues) {
+		least, size := binary.Varint(data)
+		if size <= 0 || size >= len(data) {
+			return nil, nil, errMalformed
+		}
+		width := int(data[size] / 8)
+		if data = data[size+1:]; width > 8 || len(data) < blockValues*width {
+			return nil, nil, errMalformed
+		}
+		for i := range block {
+			previous += least
+			for b, part := range data[i*width:][:width] {
+				previous += int64(part) << (8 * b)
+			}
+			block[i] = previous
+		}
+		data = data[blockValues*width:]
+	}
+	return numbers, data, nil
+}
+
+// readShared reads what encodeShared wrote. Unlike parquet-go's decoder, it does not spell out a text that repeats.
+func (d *Decoder) readShared(words *dictionary, data []byte, count int) (err error) {
+	if d.numbers, data, err = readWholeByteDeltas(d.numbers, data, count); err != nil {
+		return err
+	}
+	if d.distinct, data, err = readWholeByteDeltas(d.distinct, data, count); err != nil {
+		return err
+	}
+	d.indexes = resized(d.indexes, count)
+	text, ends, previous := words.data, words.ends, 0
+	for i, shared := range d.numbers {
+		own, length := d.distinct[i], len(text)-previous
+		if uint64(shared) > uint64(length) || uint64(own) > uint64(len(data)) {
+			return errMalformed
+		}
+		if i == 0 || own > 0 || int(shared) < length {
+			text, previous = append(append(text, text[previous:][:shared]...), data[:own]...), len(text)
+			ends, data = append(ends, uint32(len(text))), data[own:]
+		}
+		d.indexes[i] = int32(len(ends) - 1)
+	}
+	words.data, words.ends = text, ends
+	return nil
+}

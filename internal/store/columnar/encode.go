@@ -32,8 +32,10 @@ func (c *chunk) size() int { return len(c.dictionary.compressed) + len(c.data.co
 
 // Encoder holds the memory in which pages are made. The zero Encoder is ready; one Writer uses it at a time.
 type Encoder struct {
-	zstd *zstd.Encoder
-	err  error
+	// quick compresses most pages. thorough takes over while a column is so repetitive that it has little to do.
+	quick, thorough *zstd.Encoder
+	repetitive      bool
+	err             error
 	// best is the smallest encoding of the column so far, and trial the latest.
 	best, trial chunk
 
@@ -58,17 +60,23 @@ func (e *Encoder) check(encoded []byte, err error) []byte {
 	return encoded
 }
 
+func newZstd(level zstd.EncoderLevel) (*zstd.Encoder, error) {
+	// Keys and ids have no repeats to find, but half of each hex digit is slack.
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+		zstd.WithAllLitEntropyCompression(true), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
+}
+
 // encode returns a chunk that lives until the next call. The column may be nil.
 func (e *Encoder) encode(c *Column, t Type, rows []int32) (_ *chunk, err error) {
-	if e.zstd == nil {
-		// Keys and ids have no repeats to find, but half of each hex digit is slack.
-		e.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithAllLitEntropyCompression(true), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
+	if e.quick == nil {
+		if e.thorough, err = newZstd(zstd.SpeedBetterCompression); err == nil {
+			e.quick, err = newZstd(zstd.SpeedFastest)
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	e.err, e.best.data.size = nil, 0
+	e.err, e.best.data.size, e.repetitive = nil, 0, false
 	values := e.gather(c, t, rows)
 	e.encodeLevels(t)
 	statistics := format.Statistics{NullCount: int64(len(e.definitions) - values)}
@@ -168,7 +176,11 @@ func (e *Encoder) encodeLevels(t Type) {
 }
 
 func (e *Encoder) compress(p *page, content []byte) {
-	p.compressed, p.size = e.zstd.EncodeAll(content, p.compressed[:0]), len(content)
+	compressor := e.quick
+	if e.repetitive {
+		compressor = e.thorough
+	}
+	p.compressed, p.size = compressor.EncodeAll(content, p.compressed[:0]), len(content)
 }
 
 // offer makes a data page of encoded values, and keeps it if it is the column's smallest so far.
@@ -194,9 +206,28 @@ func (e *Encoder) offerIndexed(plain []byte, entries int) {
 	} else {
 		width = (width + 7) / 8 * 8
 	}
-	e.whole = e.check((&rle.Encoding{BitWidth: width}).EncodeInt32(e.whole, e.indexes))
+	if e.repetitive {
+		e.whole = appendRuns(e.whole[:0], e.indexes, width)
+	} else {
+		e.whole = e.check((&rle.Encoding{BitWidth: width}).EncodeInt32(e.whole, e.indexes))
+	}
 	e.values = append(append(e.values[:0], byte(width)), e.whole...)
 	e.offer(format.RLEDictionary, e.values)
+}
+
+// longRun is the mean length from which runs of equal values are best written one by one.
+const longRun = 8
+
+// appendRuns writes Parquet's RLE hybrid as runs alone, where parquet-go would pack the eight values around the end of each.
+func appendRuns(dst []byte, indexes []int32, width int) []byte {
+	for start, end := 0, 0; start < len(indexes); start = end {
+		for end < len(indexes) && indexes[end] == indexes[start] {
+			end++
+		}
+		dst = binary.LittleEndian.AppendUint32(binary.AppendUvarint(dst, uint64(end-start)<<1), uint32(indexes[start]))
+		dst = dst[:len(dst)-4+(width+7)/8]
+	}
+	return dst
 }
 
 // fewEntries is a dictionary so small that nothing else is worth a try.
@@ -207,9 +238,10 @@ const maxRepeatedText = 16 << 20
 
 func (e *Encoder) encodeText(d *dictionary) {
 	runs := e.indexText(d)
-	// Text that comes in one run, as a sort key and all that depends on it does,
+	e.repetitive = runs*longRun <= len(e.codes)
+	// Text that comes in one short run, as a sort key and all that depends on it does,
 	// gains nothing from a dictionary and would pay for the indexes.
-	if len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && d.lengthOf(e.codes) <= len(d.data)+maxRepeatedText {
+	if !e.repetitive && len(e.entries) > fewEntries && 2*runs < 3*len(e.entries) && d.lengthOf(e.codes) <= len(d.data)+maxRepeatedText {
 		e.offer(format.DeltaByteArray, e.encodeShared(d))
 		return
 	}

@@ -32,6 +32,11 @@ func (e *Encoder) encodeNumbers(t Type) {
 }
 
 func (e *Encoder) encodeWide(t Type) {
+	runs := 1
+	for i := 1; i < len(e.numbers); i++ {
+		runs += int(min(uint64(e.numbers[i]^e.numbers[i-1]), 1))
+	}
+	e.repetitive = runs*longRun <= len(e.numbers)
 	indexed := e.indexNumbers()
 	if indexed {
 		if e.offerIndexed(e.plain(e.distinct), len(e.distinct)); len(e.distinct) <= fewEntries/8 {
@@ -42,7 +47,12 @@ func (e *Encoder) encodeWide(t Type) {
 	if t == Float {
 		candidates = candidates[:1]
 	}
-	if best, size := e.bestForSample(candidates); !indexed || size < e.best.size() {
+	best, promised := e.bestForSample(candidates)
+	// A small sample promises too much where the numbers compress well, and there a trial costs little.
+	if 2*promised < 3*len(e.numbers) {
+		e.repetitive, promised = true, promised/3
+	}
+	if !indexed || promised < e.best.size() {
 		e.offer(best.name, best.encode(e, e.numbers))
 	}
 }

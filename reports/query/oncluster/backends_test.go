@@ -160,6 +160,37 @@ func randomQuery(random *rand.Rand) query.Query {
 	return q
 }
 
+// plainlyTypedQuery asks only for what the store answers without SQL: counts and extremes of fields that have one type.
+func plainlyTypedQuery(random *rand.Rand) query.Query {
+	mixed := func(field string) bool {
+		return slices.Contains([]string{"bytes", "duration", "score", "edited", "user.name"}, field)
+	}
+	filter := func(depth int) query.Filter {
+		for {
+			if f := randomFilter(random, depth); !slices.ContainsFunc(query.Query{Where: f}.Fields(), mixed) {
+				return f
+			}
+		}
+	}
+	q := randomQuery(random)
+	q.Where, q.Columns, q.Keys, q.Measures = filter(2), nil, nil, nil
+	for _, key := range []query.Key{
+		query.Terms("text", pick(random, "show", "response", "wide", "session", "never")), query.Periods("period", randomPeriod(random)),
+		query.Terms("number", pick(random, "response", "never")).Typed(query.Int),
+		query.Cases("case", pick(random, "", "a"), query.Case{Name: "a", Where: filter(0)}, query.Case{Name: "b", Where: filter(1)}, query.Case{Name: "a", Where: filter(0)}),
+	} {
+		if random.IntN(3) == 0 {
+			q.Keys = append(q.Keys, key)
+		}
+	}
+	for _, m := range []query.Measure{
+		query.Count("count"), query.Min("min", pick(random, query.Timestamp, "response", "never")), query.Max("max", pick(random, query.Timestamp, "response")),
+	} {
+		q.Measures = append(q.Measures, m.If(filter(1)))
+	}
+	return q
+}
+
 func answer(t *testing.T, session *query.Session, q query.Query) (lines []string) {
 	t.Helper()
 	relation, err := session.Relation(t.Context(), q)
@@ -251,6 +282,11 @@ func TestRandomQueriesEqualAPlainCount(t *testing.T) {
 		check(funnel)
 		for range *queries {
 			check(randomQuery(random))
+		}
+		if _, isStore := session.Source.(query.Scanner); isStore {
+			for range 10 * *queries {
+				check(plainlyTypedQuery(random))
+			}
 		}
 	})
 }

@@ -1,4 +1,4 @@
-// Package onstore answers queries from the local store. A relation is SQL over the files that its time range needs.
+// Package onstore answers queries from the local store: straight from the files that a time range needs, or as SQL over them.
 package onstore
 
 import (
@@ -58,12 +58,13 @@ func (b backend) Open(ctx context.Context) (*query.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &query.Session{Session: session, Source: source{b, session}}, nil
+	return &query.Session{Session: session, Source: source{b, session, newMasks()}}, nil
 }
 
 type source struct {
 	backend backend
 	session *duck.Session
+	masks   *masks
 }
 
 func (s source) Describe(ctx context.Context, name string) (query.Dataset, error) {
@@ -91,10 +92,11 @@ func (s source) read(ctx context.Context, name string, from, to time.Time) (*duc
 	return relation, dataset, nil
 }
 
-func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
+// statement checks a query against the dataset.
+func (s source) statement(ctx context.Context, q query.Query) (*statement, error) {
 	relation, dataset, err := s.read(ctx, q.Dataset, q.From, q.To)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	fields := map[string]query.Expr{}
 	for _, name := range q.Fields() {
@@ -104,14 +106,22 @@ func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
 			fields[name], dataset.Fields[name] = query.Expr{SQL: column.SQL, Type: types[column.Type]}, types[column.Type]
 		}
 	}
-	if err := q.Check(dataset); err != nil {
+	scope := query.Scope{Session: s.session, From: relation.MarkedSQL, Field: func(name string) query.Expr { return fields[name] }}
+	return &statement{Scope: scope, query: q, dataset: dataset, relation: relation}, q.Check(dataset)
+}
+
+func (s source) Relation(ctx context.Context, q query.Query) (string, error) {
+	statement, err := s.statement(ctx, q)
+	if err != nil {
 		return "", err
 	}
-	if relation.Whole && countsAll(q) {
-		return fmt.Sprintf("(SELECT %d::BIGINT AS %s)", relation.Rows, duck.Ident(q.Measures[0].Name)), nil
+	if statement.relation.Whole && countsAll(q) {
+		return fmt.Sprintf("(SELECT %d::BIGINT AS %s)", statement.relation.Rows, duck.Ident(q.Measures[0].Name)), nil
 	}
-	scope := query.Scope{Session: s.session, From: relation.MarkedSQL, Field: func(name string) query.Expr { return fields[name] }}
-	return (&statement{Scope: scope, query: q, dataset: dataset}).build(ctx)
+	if table, err := (&direct{Relation: statement.relation, masks: s.masks}).groups(ctx, s.session, q); table != "" || err != nil {
+		return table, err
+	}
+	return statement.build(ctx)
 }
 
 // countsAll reports whether q asks only how many events there are, which the list of files tells.

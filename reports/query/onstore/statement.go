@@ -11,8 +11,9 @@ import (
 // statement writes one query as a SELECT.
 type statement struct {
 	query.Scope
-	query   query.Query
-	dataset query.Dataset
+	query    query.Query
+	dataset  query.Dataset
+	relation *duck.Relation
 	// rows is the filtered relation, with a row for each item of every list that is a key.
 	rows string
 	// periodStart turns the number that periods are grouped by into their start.

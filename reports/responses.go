@@ -1,0 +1,233 @@
+package reports
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"earshot/internal/store/columnar"
+	"earshot/reports/query"
+)
+
+// response is what the iab rule needs of an eligible request. Sessions and listeners are hashes; 0 is no listener.
+type response struct {
+	session, listener uint64
+	// at is in Unix milliseconds, and start is the first byte that was sent, or unknownStart.
+	at, start int64
+	// need is how many bytes make a download, and no more than that are counted in bytes.
+	bytes, need int32
+	group       int32
+	chosen      bool
+}
+
+const (
+	unknownStart = -1
+	// maxStart keeps sums far from overflow.
+	maxStart = 1 << 60
+	// maxMinute, 512 MiB, lets two minutes fit in 32 bits.
+	maxMinute = 1 << 29
+)
+
+// responseReader makes responses of the rows of its columns.
+type responseReader struct {
+	columns []query.Column
+	groups  *groups
+	// needs has the episodes whose minute is not the usual one.
+	needs map[string]int64
+	usual int64
+	// These are places among the columns, or 0 for one that is not read.
+	path, listener int
+	// used has responses that were judged, for their memory.
+	used chan []response
+}
+
+// The places of the columns that are always read. The fields of the groups follow them.
+const (
+	timeColumn = iota
+	sessionColumn
+	bytesColumn
+	statusColumn
+	startColumn
+	headerColumn
+	groupColumns
+)
+
+func newResponseReader(groups *groups, needs map[string]int64, usual int64, listeners bool) *responseReader {
+	r := &responseReader{groups: groups, needs: needs, usual: usual, used: make(chan []response, maxPiecesAhead), columns: []query.Column{
+		query.Select(query.Timestamp, query.Time), query.Select("session_key", query.Text),
+		query.Select("bytes", query.Int), query.Select("response", query.Int), query.Select("range_start", query.Int),
+		query.Select("range_request", query.Text),
+	}}
+	read := func(wanted bool, field string) int {
+		if !wanted {
+			return 0
+		}
+		r.columns = append(r.columns, query.Select(field, query.Text).As("c"+strconv.Itoa(len(r.columns))))
+		return len(r.columns) - 1
+	}
+	for _, field := range groups.fields {
+		read(true, field)
+	}
+	r.path, r.listener = read(len(needs) > 0, pathField), read(listeners, "listener_key")
+	return r
+}
+
+func (r *responseReader) read(block *query.Block) []response {
+	micros, _ := block.Column(timeColumn).Numbers()
+	bytes, _ := block.Column(bytesColumn).Numbers()
+	status, _ := block.Column(statusColumn).Numbers()
+	starts, hasStart := block.Column(startColumn).Numbers()
+	groups := r.groups.of(block, groupColumns)
+	sessions, listeners := perText(block, sessionColumn, hashOf), perText(block, r.listener, hashOf)
+	needs := perText(block, r.path, func(path string) int64 { return r.needs[path] })
+	responses := slices.Grow(r.spare(), len(block.Rows))[:len(block.Rows)]
+	for i, row := range block.Rows {
+		need, start := cmp.Or(needs.at(row), r.usual), int64(unknownStart)
+		switch {
+		case status[row] == 200:
+			start = 0
+		case hasStart[row] != 0:
+			start = min(max(starts[row], -starts[row]), maxStart)
+		default:
+			start = startOf(block.Column(headerColumn).Text(int(row)))
+		}
+		responses[i] = response{
+			session: sessions.at(row), listener: listeners.at(row), at: query.UnixMilli(micros[row]), start: start,
+			bytes: int32(min(bytes[row], need)), need: int32(need), group: groups[i], chosen: block.Marks.Has(row),
+		}
+	}
+	return responses
+}
+
+func (r *responseReader) spare() []response {
+	select {
+	case responses := <-r.used:
+		return responses[:0]
+	default:
+		return nil
+	}
+}
+
+func (r *responseReader) recycle(blocks [][]response) {
+	for _, responses := range blocks {
+		select {
+		case r.used <- responses:
+		default:
+		}
+	}
+}
+
+var rangeHeader = regexp.MustCompile(`(?i)^\s*bytes\s*=\s*(\d+)\s*-`)
+
+// startOf finds where a range starts if a pipeline other than the preset has not set range_start.
+func startOf(header string) int64 {
+	if match := rangeHeader.FindStringSubmatch(header); match != nil {
+		if start, err := strconv.ParseInt(match[1], 10, 64); err == nil {
+			return min(start, maxStart)
+		}
+	}
+	return unknownStart
+}
+
+func hashOf(text string) uint64 {
+	if text == "" {
+		return 0
+	}
+	return xxh3.HashString(text)
+}
+
+// textValues gives a function of a column's text, and works it out again only where the text changes.
+type textValues[T any] struct {
+	column *columnar.Column
+	codes  []uint32
+	of     func(string) T
+	code   uint32
+	value  T
+}
+
+// perText gives the zero value for absent text, and for all rows if the place is 0.
+func perText[T any](block *query.Block, place int, of func(string) T) *textValues[T] {
+	return &textValues[T]{column: block.Column(place), codes: block.Column(place).Codes(), of: of}
+}
+
+func (t *textValues[T]) at(row int32) T {
+	if len(t.codes) > 0 && t.codes[row] != t.code {
+		t.code = t.codes[row]
+		t.value = t.of(t.column.TextOf(t.code))
+	}
+	return t.value
+}
+
+// groups numbers the combinations of values that some fields have. Any goroutine may use it.
+type groups struct {
+	fields []string
+
+	mu      sync.Mutex
+	numbers map[string]int32
+	values  [][]string
+}
+
+// of returns the group of each of a block's rows, in which the fields are at the places from first on.
+func (g *groups) of(block *query.Block, first int) []int32 {
+	combinations, columns := columnar.Combine(block.Rows), make([]*columnar.Column, len(g.fields))
+	for i := range columns {
+		columns[i] = block.Column(first + i)
+		combinations.Split(columns[i].Codes(), columns[i].CodeCount())
+	}
+	numbers, values := make([]int32, len(combinations.Firsts)), make([]string, len(columns))
+	var name []byte
+	g.mu.Lock()
+	for combination, row := range combinations.Firsts {
+		for i, column := range columns {
+			values[i] = column.Text(int(row))
+		}
+		name = appendName(name[:0], values)
+		number, known := g.numbers[string(name)]
+		if !known {
+			number = g.add(string(name), values)
+		}
+		numbers[combination] = number
+	}
+	g.mu.Unlock()
+	for i, combination := range combinations.Of {
+		combinations.Of[i] = numbers[combination]
+	}
+	return combinations.Of
+}
+
+// appendName joins texts so that their boundaries cannot blur. Each ends at a byte that UTF-8 never has.
+func appendName(name []byte, texts []string) []byte {
+	for _, text := range texts {
+		name = append(append(name, text...), nameSeparator...)
+	}
+	return name
+}
+
+const nameSeparator = "\xff"
+
+func (g *groups) add(name string, values []string) int32 {
+	g.numbers[name] = int32(len(g.values))
+	g.values = append(g.values, strings.Split(name, nameSeparator)[:len(values)])
+	return g.numbers[name]
+}
+
+func (g *groups) valuesOf(group int32) []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.values[group]
+}
+
+// compare orders groups by their values, with an absent one last.
+func (g *groups) compare(a, b int32) int {
+	if a == b {
+		return 0
+	}
+	return slices.CompareFunc(g.valuesOf(a), g.valuesOf(b), func(x, y string) int {
+		return strings.Compare(cmp.Or(x, nameSeparator), cmp.Or(y, nameSeparator))
+	})
+}
