@@ -104,7 +104,7 @@ func (l *lazyCluster) filledBy(c *contest, fill func(url string) (cost, error)) 
 
 // warmUp has both contenders send a little, so that neither pays for the JVM's compiling.
 func (l *lazyCluster) warmUp(b *bench, url string) (string, error) {
-	c, err := b.contestOn("day", workload.OneDay, warmUpLines)
+	c, err := b.contestOn("combined", workload.Combined, warmUpLines)
 	if err != nil {
 		return "", err
 	}

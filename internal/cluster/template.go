@@ -127,15 +127,19 @@ func (c *Client) Install(ctx context.Context, t Template) error {
 	return err
 }
 
+// Mappings are an index's format and fields, as the cluster gives and takes them.
+type Mappings struct {
+	Mappings struct {
+		Meta struct {
+			Format int `json:"earshot_format"`
+		} `json:"_meta"`
+		Properties map[string]json.RawMessage `json:"properties"`
+	} `json:"mappings"`
+}
+
 // CheckFormat refuses indices that a newer release laid out. A user who may not see mappings is not held up.
 func (c *Client) CheckFormat(ctx context.Context, indices []string) error {
-	reply, err := Call[map[string]struct {
-		Mappings struct {
-			Meta struct {
-				Format int `json:"earshot_format"`
-			} `json:"_meta"`
-		} `json:"mappings"`
-	}](ctx, c, esapi.IndicesGetMappingRequest{Index: indices, FilterPath: []string{"*.mappings._meta"}})
+	reply, err := Call[map[string]Mappings](ctx, c, esapi.IndicesGetMappingRequest{Index: indices, FilterPath: []string{"*.mappings._meta"}})
 	for index, found := range reply {
 		if format := found.Mappings.Meta.Format; format > FormatVersion {
 			return fmt.Errorf("the index %s at %s has format %d: %w", index, c, format, ErrNewerFormat)

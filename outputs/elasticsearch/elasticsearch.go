@@ -98,6 +98,7 @@ type output struct {
 	// failure is why bulks are held, until it has been returned.
 	failure   error
 	installed bool
+	backfill  backfill
 }
 
 func (o *output) Open(ctx context.Context) error {
@@ -171,6 +172,9 @@ func (o *output) resendHeld(ctx context.Context) error {
 func (o *output) sendFilling(ctx context.Context) error {
 	if err := o.install(ctx); err != nil {
 		return err
+	}
+	if fresh := o.encoder.router.takeFresh(); o.options.InstallTemplate {
+		o.backfill.prepare(ctx, o.client, fresh)
 	}
 	if err := o.wait(ctx, o.options.InFlight-1); err != nil {
 		return err

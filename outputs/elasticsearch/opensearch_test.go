@@ -28,6 +28,7 @@ func TestOnOpenSearch(t *testing.T) {
 	for name, test := range map[string]func(site){
 		"conformance": site.conforms, "repeats": site.storesRepeatsOnce, "awkward values": site.losesNoAwkwardValue,
 		"write block": site.passesABlockedIndex, "remove and find": site.removesAndFinds, "retention": site.prunes, "versions": site.respectsVersions,
+		"backfill": site.carriesFieldsToTheNextDay,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,6 +94,19 @@ func (s site) storesRepeatsOnce() {
 		s.Errorf("%d events have a time", timed)
 	}
 	s.expectIndices("d-2026.10.05", "d-undated")
+}
+
+func (s site) carriesFieldsToTheNextDay() {
+	out := s.open("d")
+	events := storetest.Events(s, `{"@timestamp":"2026-10-05T10:00:00Z","score":1}`, `{"@timestamp":"2026-10-06T10:00:00Z"}`, `{"@timestamp":"2026-10-07T10:00:00Z","score":{"of":3}}`)
+	for i := range events {
+		outputtest.Deliver(s, out, events[i:i+1])
+	}
+	out.expect(s.T, 3, 0, 0)
+	mapping := s.call(http.MethodGet, "/@-d-2026.10.06/_mapping", "").Get("*.mappings")
+	if mapping.Get("properties.score.type").Str != "double" || !mapping.Get("dynamic_templates.0").Exists() {
+		s.Errorf("the second day has the mapping %s", mapping)
+	}
 }
 
 func (s site) losesNoAwkwardValue() {

@@ -30,10 +30,13 @@ type router struct {
 		quoted []byte
 	}
 	quotedUndated []byte
+	// met has every day so far, and fresh the default names of those since takeFresh.
+	met   map[int64]bool
+	fresh []string
 }
 
 func newRouter(names cluster.Names, dataset string, index template.Template) (*router, error) {
-	r := &router{names: names, dataset: dataset, pattern: names.Pattern(dataset), custom: index.String() != "", dated: index}
+	r := &router{names: names, dataset: dataset, pattern: names.Pattern(dataset), custom: index.String() != "", dated: index, met: map[int64]bool{}}
 	if !r.custom {
 		r.quotedUndated = event.AppendJSONString(nil, names.Undated(dataset))
 		return r, nil
@@ -66,9 +69,18 @@ func (r *router) appendQuoted(dst []byte, e *event.Event) []byte {
 	day := event.Day(e.Time())
 	known := &r.days[uint64(day)%uint64(len(r.days))]
 	if known.day != day || known.quoted == nil {
-		known.day, known.quoted = day, event.AppendJSONString(known.quoted[:0], r.names.Daily(r.dataset, time.UnixMicro(e.Time())))
+		name := r.names.Daily(r.dataset, time.UnixMicro(e.Time()))
+		if known.day, known.quoted = day, event.AppendJSONString(known.quoted[:0], name); !r.met[day] {
+			r.met[day], r.fresh = true, append(r.fresh, name)
+		}
 	}
 	return append(dst, known.quoted...)
+}
+
+// takeFresh returns the daily indices that were first named since the last call.
+func (r *router) takeFresh() (indices []string) {
+	indices, r.fresh = r.fresh, nil
+	return indices
 }
 
 func cleanIndexName(name []byte) {
