@@ -1,6 +1,6 @@
 LINES ?= 1000000
 BENCH = go run ./bench --lines $(LINES) $(BENCHFLAGS)
-PEERS = rsyslog rsyslog-elasticsearch libjemalloc2 goaccess clickhouse-server clickhouse-client bzip2 zstd
+PEERS = rsyslog rsyslog-elasticsearch libjemalloc2 goaccess chromium clickhouse-server clickhouse-client bzip2 zstd
 
 .PHONY: bench bench-wide bench-scale bench-peers
 

@@ -26,6 +26,8 @@ type bench struct {
 	lines   int
 	rounds  int
 	only    *regexp.Regexp
+	// moreConfig has top-level sections for the next configs.
+	moreConfig string
 }
 
 var suites = map[string]func(*bench) error{"peers": (*bench).peers, "wide": (*bench).wide, "scale": (*bench).scale}
@@ -93,7 +95,7 @@ func (b *bench) configured(name, input, filters, output string) (*exec.Cmd, erro
 		return nil, err
 	}
 	path := filepath.Join(dir, "earshot.yaml")
-	config := fmt.Sprintf("pipelines:\n- inputs: [%s]\n  outputs: [%s]\n  filters:\n%s\n", input, output, indent(filters))
+	config := b.moreConfig + fmt.Sprintf("pipelines:\n- inputs: [%s]\n  outputs: [%s]\n  filters:\n%s\n", input, output, indent(filters))
 	return b.earshot("run", "-c", path), os.WriteFile(path, []byte(config), 0o600)
 }
 

@@ -71,6 +71,11 @@ func (b *bench) scale() error {
 			}
 		}
 	}
+	if b.only.MatchString("page") {
+		if err := b.podcastPage(); err != nil {
+			return fmt.Errorf("page: %w", err)
+		}
+	}
 	if !b.only.MatchString("sizes") {
 		return nil
 	}
@@ -157,10 +162,27 @@ func (b *bench) served(line, store string) func() (cost, error) {
 		if err := os.WriteFile(config, []byte("dashboard: {max_buckets: 5000000}\n"), 0o600); err != nil {
 			return cost{}, err
 		}
-		return whileListening(b.earshot("serve", "-c", config, "--store", store, "--listen", address), address, func() error {
+		var took time.Duration
+		c, err := whileListening(b.earshot("serve", "-c", config, "--store", store, "--listen", address), address, func() error {
+			// A new server is busy with its usual podcast page.
+			if err := fetch("http://" + address + "/"); err != nil {
+				return err
+			}
+			began := time.Now()
+			defer func() { took = time.Since(began) }()
 			return call(http.MethodGet, "http://"+address+"/api/reports/"+name+"?"+query.Encode(), "", new(json.RawMessage))
 		})
+		c.wall = took
+		return c, err
 	}
+}
+
+func fetch(address string) error {
+	response, err := http.Get(address)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
 }
 
 func (b *bench) onStore(a archive) error {

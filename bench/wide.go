@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 
 	"earshot/bench/workload"
+	"earshot/internal/testenv/opensearch"
 )
 
 const discard = "file: /dev/null"
@@ -58,6 +61,8 @@ var wideCases = []wideCase{
 	{"nginx preset, conditions", "combined", through(conditions)},
 	{"nginx preset, anonymize", "combined", through(nginxPreset + "\n- anonymize: {secret: a-secret-that-is-long-enough}")},
 	{"nginx preset, dedupe", "combined", through(nginxPreset + "\n- dedupe: {fields: [session_key, bytes], window: 1h}")},
+	{"nginx preset, geoip", "combined", withGeoIP},
+	{"nginx preset, lookup", "combined", withLookUp},
 	{"stock grok, date, query, useragent, fingerprint", "combined", through(logstashWay)},
 	{"grok, syslog", "syslog", through(`- grok: {patterns: ['%{SYSLOGBASE} %{GREEDYDATA:message}']}` + "\n- date: {field: timestamp, formats: ['MMM  d HH:mm:ss', 'MMM dd HH:mm:ss']}")},
 	{"grok, HAProxy", "haproxy", through(`- grok: {patterns: ['%{HAPROXYHTTP}']}`)},
@@ -121,6 +126,28 @@ func failing(filters string) path {
 		c, err := b.once(fileInput(log), filters, discard)
 		return checked(c, err, lines, true)
 	}
+}
+
+// withGeoIP uses the database that comes with OpenSearch.
+func withGeoIP(b *bench, log string, lines int) (cost, error) {
+	dir, err := opensearch.ModuleDir(context.Background(), "ingest-geoip")
+	if err != nil {
+		return cost{}, err
+	}
+	return through(fmt.Sprintf("%s\n- geoip: %q", nginxPreset, filepath.Join(dir, "GeoLite2-Country.mmdb")))(b, log, lines)
+}
+
+func withLookUp(b *bench, log string, lines int) (cost, error) {
+	table, rows := filepath.Join(b.dir, "sponsors.csv"), []byte("key,sponsor\nmorning-report,Acme\n")
+	for i := range 100_000 {
+		rows = fmt.Appendf(rows, "show-%d,Sponsor %[1]d\n", i)
+	}
+	if err := os.WriteFile(table, rows, 0o600); err != nil {
+		return cost{}, err
+	}
+	b.moreConfig = fmt.Sprintf("tables: {sponsors: %q}\n", table)
+	defer func() { b.moreConfig = "" }()
+	return through(nginxPreset+"\n- lookup: {table: sponsors, field: qcontext}")(b, log, lines)
 }
 
 func toSink(b *bench, _ string, lines int) (cost, error) {

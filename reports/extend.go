@@ -86,6 +86,12 @@ func (j *Job) SeriesOf(rows [][]format.Cell, columns ...format.Column) {
 	j.series(rows)
 }
 
+// OrderedSeriesOf is SeriesOf for a report that has applied --top itself, and whose groups keep the order in which they come.
+func (j *Job) OrderedSeriesOf(rows [][]format.Cell, columns ...format.Column) {
+	j.Top, j.ordered = 0, true
+	j.SeriesOf(rows, columns...)
+}
+
 // TableOf is Table for rows from Go.
 func (j *Job) TableOf(rows [][]format.Cell, columns ...format.Column) {
 	j.Result.Columns, j.Result.Rows, j.Result.sparse = columns, rows, true

@@ -37,6 +37,7 @@ type Job struct {
 	estimated  bool
 	audience   bool     // its figures are the station's audience, where a missing day matters
 	order      []string // the values of the last dimension, if they have an order of their own
+	ordered    bool     // the groups come in the order in which they are shown
 
 	// What the survey of the range found.
 	openStart, openEnd bool

@@ -131,6 +131,9 @@ func (j *Job) groups(rows [][]format.Cell, measure int) []*group {
 		g.byPeriod[max(0, int(row[0].Int()))] = row
 		g.total += row[measure].Float()
 	}
+	if j.ordered {
+		return groups
+	}
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(math.Round(b.total*1e4), math.Round(a.total*1e4)), cmp.Compare(a.name, b.name))
 	})

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 
 	"earshot/internal/testenv"
+	"earshot/internal/testenv/browser"
 )
 
 // tab is a page in headless Chromium. Any console error, dialog or request that leaves its home fails the test.
@@ -28,17 +28,15 @@ type tab struct {
 // openTab starts a browser. home is what every request's URL must begin with.
 func openTab(t *testing.T, home string) *tab {
 	t.Helper()
-	chromium := launcher.New().Bin(testenv.Program(t, "chromium")).Leakless(false).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-quic").Set("no-first-run").
-		Set("disable-background-networking").Set("disable-component-update").Set("disable-sync")
+	chromium := browser.Launcher(testenv.Program(t, "chromium"))
 	address, err := chromium.Launch()
 	if err != nil {
 		t.Fatal(err)
 	}
-	browser := rod.New().ControlURL(address).WithPanic(func(v any) { t.Fatal(v) }).MustConnect()
-	b := &tab{Page: browser.MustPage().Timeout(3 * time.Minute), t: t}
+	connected := rod.New().ControlURL(address).WithPanic(func(v any) { t.Fatal(v) }).MustConnect()
+	b := &tab{Page: connected.MustPage().Timeout(3 * time.Minute), t: t}
 	t.Cleanup(func() {
-		if browser.Close() != nil {
+		if connected.Close() != nil {
 			chromium.Kill()
 		}
 		chromium.Cleanup()

@@ -98,9 +98,6 @@ func (m *merger) run(ctx context.Context, merges [][]File, damaged map[string]er
 		} else {
 			err = m.reshare(ctx, files)
 		}
-		if memoryOf(files) > chunkBytes/2 {
-			collectGarbage()
-		}
 		var damage *DamageError
 		if errors.As(err, &damage) && damage.Path != m.path(catalogFile) {
 			damaged[damage.Path] = err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"earshot/event"
@@ -135,15 +134,8 @@ func (w *Writer) start(full bool) {
 			c.reset()
 		}
 		done <- err
-		if full {
-			collectGarbage()
-		}
 	}()
 }
-
-// collectGarbage keeps memory level through a long job. Tables are most of the heap, and the
-// runtime would let garbage grow to as much again; they hold no pointers, so this is quick.
-func collectGarbage() { runtime.GC() }
 
 // wait returns once the sealed chunk is stored. If that failed before, it is tried again.
 func (w *Writer) wait(ctx context.Context) error {

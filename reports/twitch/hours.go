@@ -3,6 +3,7 @@ package twitch
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -196,53 +197,59 @@ func channelsReport(ctx context.Context, j *reports.Job, n names) error {
 
 func categoriesReport(ctx context.Context, j *reports.Job, n names) error {
 	cells, err := addUp(ctx, j, n, true)
-	places := rankCategories(cells, j.Top)
 	var rows [][]format.Cell
-	for c, f := range cells {
-		if _, shown := places[cell{channel: c.channel, game: c.game}]; shown {
-			rows = append(rows, []format.Cell{format.IntegerCell(int64(c.period)), format.TextCell(c.channel), format.TextCell(c.game), format.DecimalCell(f.millis / millisPerHour)})
+	for _, c := range rankCategories(cells, j.Top) {
+		for _, p := range c.periods {
+			rows = append(rows, []format.Cell{format.IntegerCell(int64(p.period)), format.TextCell(c.channel), format.TextCell(c.game), format.DecimalCell(p.millis / millisPerHour)})
 		}
 	}
 	j.Result.Rule = "The hours of a channel's segments in each category; --top keeps each channel's largest. " + segmentRule
-	j.Top = 0
-	j.SeriesOf(rows, reports.Group(channel), reports.Group("category"), reports.Measure("hours_streamed", format.Decimal))
-	place := func(row []format.Cell) int { return places[cell{channel: row[1].String(), game: row[2].String()}] }
-	for rest := j.Result.Rows; len(rest) > 0; {
-		size := slices.IndexFunc(rest, func(row []format.Cell) bool { return row[0] != rest[0][0] })
-		if size < 0 {
-			size = len(rest)
-		}
-		slices.SortFunc(rest[:size], func(a, b []format.Cell) int { return place(a) - place(b) })
-		rest = rest[size:]
-	}
+	j.OrderedSeriesOf(rows, reports.Group(channel), reports.Group("category"), reports.Measure("hours_streamed", format.Decimal))
 	return err
 }
 
-// rankCategories orders the pairs of channel and game that are shown: the channels by their hours, and so each one's games.
-func rankCategories(cells map[cell]*figures, top int) map[cell]int {
-	ofPair, ofChannel := map[cell]float64{}, map[string]float64{}
+// category is the time that a channel spent on a game.
+type category struct {
+	channel, game string
+	millis        float64
+	periods       []periodMillis
+}
+
+type periodMillis struct {
+	period int
+	millis float64
+}
+
+// rankCategories returns the categories that are shown: the channels by their hours, and so each one's games.
+func rankCategories(cells map[cell]*figures, top int) (ranked []*category) {
+	type channelTime struct {
+		name   string
+		millis float64
+		games  map[string]*category
+	}
+	channels := map[string]*channelTime{}
 	for c, f := range cells {
-		if f.millis > 0 {
-			ofPair[cell{channel: c.channel, game: c.game}] += f.millis
-			ofChannel[c.channel] += f.millis
+		owner := channels[c.channel]
+		if owner == nil {
+			owner = &channelTime{name: c.channel, games: map[string]*category{}}
+			channels[c.channel] = owner
 		}
-	}
-	type ranked struct {
-		cell
-		ofChannel, own float64
-	}
-	pairs := make([]ranked, 0, len(ofPair))
-	for c, millis := range ofPair {
-		pairs = append(pairs, ranked{c, ofChannel[c.channel], millis})
-	}
-	slices.SortFunc(pairs, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(b.ofChannel, a.ofChannel), cmp.Compare(a.channel, b.channel), cmp.Compare(b.own, a.own), cmp.Compare(a.game, b.game))
-	})
-	places := map[cell]int{}
-	for i, pair := range pairs {
-		if top == 0 || i < top || pairs[i-top].channel != pair.channel {
-			places[pair.cell] = i
+		played := owner.games[c.game]
+		if played == nil {
+			played = &category{channel: c.channel, game: c.game}
+			owner.games[c.game] = played
 		}
+		owner.millis, played.millis = owner.millis+f.millis, played.millis+f.millis
+		played.periods = append(played.periods, periodMillis{c.period, f.millis})
 	}
-	return places
+	for _, owner := range slices.SortedFunc(maps.Values(channels), func(a, b *channelTime) int {
+		return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(a.name, b.name))
+	}) {
+		games := slices.SortedFunc(maps.Values(owner.games), func(a, b *category) int {
+			return cmp.Or(cmp.Compare(b.millis, a.millis), cmp.Compare(a.game, b.game))
+		})
+		games = slices.DeleteFunc(games, func(c *category) bool { return c.millis == 0 })
+		ranked = append(ranked, games[:min(len(games), cmp.Or(top, len(games)))]...)
+	}
+	return ranked
 }
