@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [soak]
+  build-tags: [soak, bench]
   allow-parallel-runners: true
 linters:
   default: standard
