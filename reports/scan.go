@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -69,7 +70,7 @@ func (s DayScan[T]) Run(ctx context.Context, j *Job) error {
 
 func (s DayScan[T]) takeUntil(complete int64, waiting map[query.Stretch][]T) {
 	days := slices.DeleteFunc(slices.Collect(maps.Keys(waiting)), func(day query.Stretch) bool { return day.End > complete })
-	slices.SortFunc(days, func(a, b query.Stretch) int { return int(a.Start - b.Start) })
+	slices.SortFunc(days, func(a, b query.Stretch) int { return cmp.Compare(a.Start, b.Start) })
 	for _, day := range days {
 		s.Take(day, waiting[day])
 		delete(waiting, day)

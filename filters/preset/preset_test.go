@@ -34,7 +34,7 @@ func TestIcecast(t *testing.T) {
 
 func TestStreamMachine(t *testing.T) {
 	expect(t, "- preset: streammachine",
-		[2]string{listenLine, `{"@timestamp":"2026-10-05T17:00:00Z","listen_source":"streammachine","type":"listen","session_id":"s1","stream":"kpcc","duration":30,
+		[2]string{strings.Replace(listenLine, `"listen"`, `"Listen"`, 1), `{"@timestamp":"2026-10-05T17:00:00Z","listen_source":"streammachine","type":"listen","session_id":"s1","stream":"kpcc","duration":30,
 			"bytes":246272,"clientip":"192.0.2.1","agent":"VLC/3.0.20","output":"raw","app":"VLC","bot":false,"client":null,"kbytes":null,"time":null}`},
 		[2]string{`{"type":"start","time":1791219600000,"client":{"ip":"192.0.2.1","session_id":7}}`, `{"type":"start","session_id":"7","duration":null,"bot":false}`},
 		[2]string{`{"type":"listen","duration":30}`, `{"tags":["_dateparsefailure"]}`},

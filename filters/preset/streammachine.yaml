@@ -2,6 +2,7 @@ description: StreamMachine's JSON events
 dataset: listens
 filters:
   - json
+  - mutate: {lowercase: [type]}
   - fail: {if: 'type == nil or type == "listen" and duration == nil', tag: _jsonparsefailure}
   - date: {if: 'time == nil', field: '@timestamp'}
   - date: {field: time, required: true, remove_fields: [time]}

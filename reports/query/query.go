@@ -61,9 +61,6 @@ type Column struct {
 // Select is the column of a field, under the field's own name.
 func Select(field string, t Type) Column { return Column{Name: field, Field: field, Type: t} }
 
-// Millis is the column of @timestamp in Unix milliseconds, which is quicker to calculate with than a Time.
-func Millis(name string) Column { return Column{Name: name, Field: Timestamp, Type: Int} }
-
 // As renames the column.
 func (c Column) As(name string) Column {
 	c.Name = name

@@ -35,8 +35,6 @@ func (e Expr) As(to Type) string {
 		return with(`regexp_replace((?)::VARCHAR, '\.0$', '')`)
 	case e.Type == Time && to == Text:
 		return with(`regexp_replace(strftime(?, '%Y-%m-%dT%H:%M:%S.%fZ'), '(\.000)*000Z', 'Z')`)
-	case e.Type == Time && to == Int:
-		return with("epoch_ms(?)")
 	case to == Text, e.Type == Int && to == Float:
 		return with("(?)::") + to.SQL()
 	case e.Type == Float && to == Int:

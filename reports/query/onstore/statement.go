@@ -28,7 +28,7 @@ func (s *statement) build(ctx context.Context) (string, error) {
 	s.rows = fmt.Sprintf("(SELECT * FROM %s WHERE %s)", s.From, where)
 	var selected []string
 	for _, column := range s.query.Columns {
-		selected = append(selected, s.column(column))
+		selected = append(selected, toMillisecond(column, s.Field(column.Field).As(column.Type)))
 	}
 	for i, key := range s.query.Keys {
 		expression, err := s.key(ctx, key, i)
@@ -49,15 +49,6 @@ func (s *statement) build(ctx context.Context) (string, error) {
 		relation = "(SELECT * REPLACE (" + s.periodStart + ") FROM " + relation + ")"
 	}
 	return relation, nil
-}
-
-func (s *statement) column(c query.Column) string {
-	field := s.Field(c.Field)
-	// As an Int a time is cut towards zero, which is the wrong way only before 1970.
-	if c.Type == query.Int && s.dataset.First.Unix() < 0 {
-		field.SQL = toMillisecond(query.Select(c.Field, field.Type), field.SQL)
-	}
-	return toMillisecond(c, field.As(c.Type))
 }
 
 // toMillisecond cuts @timestamp to the precision that a cluster keeps.
