@@ -85,13 +85,11 @@ func (r *responseReader) read(block *query.Block) []response {
 	needs := perText(block, r.path, func(path string) int64 { return r.needs[path] })
 	responses := slices.Grow(r.spare(), len(block.Rows))[:len(block.Rows)]
 	for i, row := range block.Rows {
-		need, start := cmp.Or(needs.at(row), r.usual), int64(unknownStart)
-		switch {
-		case status[row] == 200:
-			start = 0
-		case hasStart[row] != 0:
+		need := cmp.Or(needs.at(row), r.usual)
+		var start int64
+		if status[row] != 200 && hasStart[row] != 0 {
 			start = min(max(starts[row], -starts[row]), maxStart)
-		default:
+		} else if status[row] != 200 {
 			start = startOf(block.Column(headerColumn).Text(int(row)))
 		}
 		responses[i] = response{

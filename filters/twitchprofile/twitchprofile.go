@@ -3,6 +3,7 @@ package twitchprofile
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -95,8 +96,8 @@ func (f *filter) Prepare(ctx context.Context, events []*event.Event) {
 			f.due[k], values[k.name] = outcome{}, append(values[k.name], k.value)
 		}
 	}
-	for name, list := range values {
-		for some := range slices.Chunk(list, helix.MaxIDs) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		for some := range slices.Chunk(values[name], helix.MaxIDs) {
 			f.fetch(ctx, name, some)
 		}
 	}
