@@ -1,4 +1,4 @@
 package reports
 
 // Tests divide their few events into parts as reports do millions.
-func init() { partEvents = 600 }
+func init() { partEvents = 250 }

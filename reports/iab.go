@@ -3,7 +3,6 @@ package reports
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -31,9 +30,19 @@ type judgement struct {
 	groups *groups
 	tests  sieve
 	// A sitting that shares also keeps the downloads, and the notes that were made on the way.
-	downloads [][]download
+	downloads keptDownloads
 	notes     []string
 }
+
+type keptDownloads [][]download
+
+func (k *keptDownloads) add(downloads []download) {
+	if len(downloads) > 0 {
+		*k = append(*k, slices.Clone(downloads))
+	}
+}
+
+func (*keptDownloads) forget(int64) {}
 
 // iab returns a table that counts the downloads of the range or their listeners, as n, by ts, the start of their slot, and by d0, d1…
 func (p *podcast) iab(ctx context.Context, slot slotter) (string, error) {
@@ -50,12 +59,12 @@ func (p *podcast) iab(ctx context.Context, slot slotter) (string, error) {
 		found, err = p.sharedJudgement(ctx)
 		counts = p.newTally(found.groups, slot)
 		for _, downloads := range found.downloads {
-			counts.add(downloads, math.MinInt64)
+			counts.add(downloads)
 		}
 	} else {
-		found, err = p.judge(ctx, p.mentioned(), p.withListeners, func(groups *groups) func([]download, int64) {
+		found, err = p.judge(ctx, p.mentioned(), p.withListeners, func(groups *groups) sink {
 			counts = p.newTally(groups, slot)
-			return counts.add
+			return counts
 		})
 	}
 	if err != nil {
@@ -80,10 +89,10 @@ func (p *podcast) sharedJudgement(ctx context.Context) (judgement, error) {
 	key.options.Explain = false
 	before := len(p.Result.Notes)
 	found, err := once(p.sitting, key, func() (judgement, error) {
-		var kept [][]download
-		found, err := p.judge(ctx, names, p.Data.Has("listener_key"), func(*groups) func([]download, int64) {
+		var kept keptDownloads
+		found, err := p.judge(ctx, names, p.Data.Has("listener_key"), func(*groups) sink {
 			kept = nil
-			return func(downloads []download, _ int64) { kept = append(kept, slices.Clone(downloads)) }
+			return &kept
 		})
 		found.downloads, found.notes = kept, slices.Clone(p.Result.Notes[before:])
 		return found, err
@@ -95,11 +104,12 @@ func (p *podcast) sharedJudgement(ctx context.Context) (judgement, error) {
 // judge finds the downloads, grouped by some dimensions, and hands them to what begin returns. Under first-touch a window
 // depends on where its session's chain of requests began, and under last-touch on where it ends. So it begins again,
 // reading further out, until no chain that matters can go on beyond what was read.
-func (p *podcast) judge(ctx context.Context, names []string, listeners bool, begin func(*groups) func([]download, int64)) (judgement, error) {
+func (p *podcast) judge(ctx context.Context, names []string, listeners bool, begin func(*groups) sink) (judgement, error) {
 	needs, err := p.minutes(ctx)
 	if err != nil {
 		return judgement{}, err
 	}
+	shares := sharingFor(p.events / int64(1+p.Last.Sub(p.First)/day))
 	for reach := 2 * day; ; reach *= 4 {
 		from, to := p.readFor(reach)
 		tests, err := p.sieve(ctx, from, to)
@@ -108,12 +118,15 @@ func (p *podcast) judge(ctx context.Context, names []string, listeners bool, beg
 		}
 		tests = append(tests, test{"probes of two bytes or fewer", query.AtLeast("bytes", probeBytes+1)})
 		groups := &groups{fields: p.fieldsBehind(names), numbers: map[string]int32{}}
-		reader := newResponseReader(groups, needs, p.defaultMinute(), listeners)
-		j := &judge{kind: p.Window, groups: groups, within: stretchOf(p.Start, p.End), read: stretchOf(from, to), found: begin(groups)}
+		reader := newResponseReader(groups, shares, needs, p.defaultMinute(), listeners)
+		j := &judge{
+			kind: p.Window, groups: groups, within: stretchOf(p.Start, p.End), read: stretchOf(from, to),
+			found: begin(groups), carried: make([][]window, shares.count()),
+		}
 		q := p.Between(from, to, tests.filter())
 		q.Columns = reader.columns
-		scan := DayScan[[]response]{Query: q, Days: Days(p.Zone.Location()), Digest: reader.read, Take: func(day query.Stretch, blocks [][]response) {
-			j.take(day, blocks)
+		scan := DayScan[*responses]{Query: q, Days: Days(p.Zone.Location()), Digest: reader.read, Take: func(day query.Stretch, blocks []*responses) {
+			j.take(day.End, blocks)
 			reader.recycle(blocks)
 		}}
 		if err := scan.Run(ctx, p.Job); err != nil {

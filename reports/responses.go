@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,10 +32,34 @@ const (
 	maxMinute = 1 << 29
 )
 
+// sharing divides sessions by so many top bits of their hash. A large day is judged a share at a time, so that the tables stay small.
+type sharing int
+
+// sharingFor returns shares of about partEvents, for so many events a day.
+func sharingFor(events int64) sharing { return sharing(bits.Len64(uint64(events / partEvents))) }
+
+func (s sharing) count() int { return 1 << s }
+
+func (s sharing) of(session uint64) uint64 { return session >> (64 - s) }
+
+// responses are those of some rows, in the order of their shares.
+type responses struct {
+	all  []response
+	ends []int
+}
+
+func (r *responses) share(i int) []response {
+	if i == 0 {
+		return r.all[:r.ends[0]]
+	}
+	return r.all[r.ends[i-1]:r.ends[i]]
+}
+
 // responseReader makes responses of the rows of its columns.
 type responseReader struct {
 	columns []query.Column
 	groups  *groups
+	shares  sharing
 	// needs has the episodes whose minute is not the usual one.
 	needs map[string]int64
 	usual int64
@@ -55,8 +80,8 @@ const (
 	groupColumns
 )
 
-func newResponseReader(groups *groups, needs map[string]int64, usual int64, listeners bool) *responseReader {
-	r := &responseReader{groups: groups, needs: needs, usual: usual, used: make(chan []response, maxPiecesAhead), columns: []query.Column{
+func newResponseReader(groups *groups, shares sharing, needs map[string]int64, usual int64, listeners bool) *responseReader {
+	r := &responseReader{groups: groups, shares: shares, needs: needs, usual: usual, used: make(chan []response, maxPiecesAhead), columns: []query.Column{
 		query.Select(query.Timestamp, query.Time), query.Select("session_key", query.Text),
 		query.Select("bytes", query.Int), query.Select("response", query.Int), query.Select("range_start", query.Int),
 		query.Select("range_request", query.Text),
@@ -75,15 +100,16 @@ func newResponseReader(groups *groups, needs map[string]int64, usual int64, list
 	return r
 }
 
-func (r *responseReader) read(block *query.Block) []response {
+func (r *responseReader) read(block *query.Block) *responses {
 	micros, _ := block.Column(timeColumn).Numbers()
 	bytes, _ := block.Column(bytesColumn).Numbers()
 	status, _ := block.Column(statusColumn).Numbers()
 	starts, hasStart := block.Column(startColumn).Numbers()
 	groups := r.groups.of(block, groupColumns)
-	sessions, listeners := perText(block, sessionColumn, hashOf), perText(block, r.listener, hashOf)
+	listeners := perText(block, r.listener, hashOf)
 	needs := perText(block, r.path, func(path string) int64 { return r.needs[path] })
-	responses := slices.Grow(r.spare(), len(block.Rows))[:len(block.Rows)]
+	sessions, firsts := r.sessionsOf(block)
+	read := &responses{all: slices.Grow(r.spare(), len(block.Rows))[:len(block.Rows)], ends: firsts}
 	for i, row := range block.Rows {
 		need := cmp.Or(needs.at(row), r.usual)
 		var start int64
@@ -92,27 +118,43 @@ func (r *responseReader) read(block *query.Block) []response {
 		} else if status[row] != 200 {
 			start = startOf(block.Column(headerColumn).Text(int(row)))
 		}
-		responses[i] = response{
-			session: sessions.at(row), listener: listeners.at(row), at: query.UnixMilli(micros[row]), start: start,
+		end := &read.ends[r.shares.of(sessions[i])]
+		read.all[*end] = response{
+			session: sessions[i], listener: listeners.at(row), at: query.UnixMilli(micros[row]), start: start,
 			bytes: int32(min(bytes[row], need)), need: int32(need), group: groups[i], chosen: block.Marks.Has(row),
 		}
+		*end++
 	}
-	return responses
+	return read
+}
+
+// sessionsOf returns each row's session, and how many rows come before each share.
+func (r *responseReader) sessionsOf(block *query.Block) (sessions []uint64, before []int) {
+	hashes := perText(block, sessionColumn, hashOf)
+	sessions, before = make([]uint64, len(block.Rows)), make([]int, r.shares.count()+1)
+	for i, row := range block.Rows {
+		sessions[i] = hashes.at(row)
+		before[r.shares.of(sessions[i])+1]++
+	}
+	for share := range r.shares.count() {
+		before[share+1] += before[share]
+	}
+	return sessions, before
 }
 
 func (r *responseReader) spare() []response {
 	select {
-	case responses := <-r.used:
-		return responses[:0]
+	case used := <-r.used:
+		return used[:0]
 	default:
 		return nil
 	}
 }
 
-func (r *responseReader) recycle(blocks [][]response) {
-	for _, responses := range blocks {
+func (r *responseReader) recycle(blocks []*responses) {
+	for _, block := range blocks {
 		select {
-		case r.used <- responses:
+		case r.used <- block.all:
 		default:
 		}
 	}
@@ -122,6 +164,9 @@ var rangeHeader = regexp.MustCompile(`(?i)^\s*bytes\s*=\s*(\d+)\s*-`)
 
 // startOf finds where a range starts if a pipeline other than the preset has not set range_start.
 func startOf(header string) int64 {
+	if header == "" {
+		return unknownStart
+	}
 	if match := rangeHeader.FindStringSubmatch(header); match != nil {
 		if start, err := strconv.ParseInt(match[1], 10, 64); err == nil {
 			return min(start, maxStart)

@@ -55,7 +55,7 @@ func (p *podcast) newTally(groups *groups, slot slotter) *tally {
 	return &tally{podcast: p, slot: slot, groups: groups, byName: map[string]*line{}, heard: map[query.Stretch]*hashIndex{}}
 }
 
-func (t *tally) add(downloads []download, complete int64) {
+func (t *tally) add(downloads []download) {
 	for _, d := range downloads {
 		if int(d.group) >= len(t.lineOf) || t.lineOf[d.group] == nil {
 			t.findLine(d.group)
@@ -72,6 +72,10 @@ func (t *tally) add(downloads []download, complete int64) {
 			*l.count++
 		}
 	}
+}
+
+// forget frees the listeners of the slots that end by a time, before which no download is still to come.
+func (t *tally) forget(complete int64) {
 	maps.DeleteFunc(t.heard, func(slot query.Stretch, _ *hashIndex) bool { return slot.End <= complete })
 }
 

@@ -72,6 +72,13 @@ type download struct {
 	group    int32
 }
 
+// sink takes downloads, which it must not keep.
+type sink interface {
+	add([]download)
+	// forget says that no download is still to come before a time.
+	forget(complete int64)
+}
+
 // verdicts count the windows that opened in the range, those of them that passed, and those of these that were chosen.
 // The assumed ones among the last passed only if the parts of unknown start did not overlap.
 type verdicts struct{ windows, passed, chosen, assumed int64 }
@@ -83,36 +90,60 @@ type judge struct {
 	groups *groups
 	// within is the range, and read the time that is read for it.
 	within, read query.Stretch
-	// found gets the downloads. None that is still to come is before the time that it is given.
-	found func(downloads []download, complete int64)
+	found        sink
 
 	verdicts
 	// beginsEarlier and endsLater are set if a window of the range may depend on requests outside what is read.
 	beginsEarlier, endsLater bool
 
-	open []window
-	// places gives each session's place in open.
+	// carried has each share's windows that were still open at the end of the last day.
+	carried [][]window
+
+	// These are of the share that is being judged. places gives each session's place in open.
+	open      []window
 	places    hashIndex
 	downloads []download
 }
 
-func (j *judge) take(day query.Stretch, blocks [][]response) {
-	if j.kind != "day" {
-		blocks = [][]response{slices.Concat(blocks...)}
-		slices.SortFunc(blocks[0], func(a, b response) int { return cmp.Compare(a.at, b.at) })
-	}
-	for _, responses := range blocks {
-		var w *window
-		for i := range responses {
-			r := &responses[i]
-			if w == nil || w.session != r.session {
-				w = j.windowOf(r)
-			}
-			j.add(w, r)
+// take judges the responses of a day, given when it ends.
+func (j *judge) take(end int64, blocks []*responses) {
+	complete := end
+	for share := range j.carried {
+		j.places.reset()
+		j.open = append(j.open[:0], j.carried[share]...)
+		for i := range j.open {
+			j.places.number(j.open[i].session)
 		}
+		for _, responses := range j.inOrder(share, blocks) {
+			var w *window
+			for i := range responses {
+				if w == nil || w.session != responses[i].session { // the store keeps a session's rows together
+					w = j.windowOf(&responses[i])
+				}
+				j.add(w, &responses[i])
+			}
+		}
+		complete = min(complete, j.settle(share, end))
+		j.found.add(j.downloads)
+		j.downloads = j.downloads[:0]
 	}
-	j.settle(day.End)
+	j.found.forget(complete)
 }
+
+// inOrder returns a share's responses, in the order of time if the kind of window needs that.
+func (j *judge) inOrder(share int, blocks []*responses) (lists [][]response) {
+	for _, block := range blocks {
+		lists = append(lists, block.share(share))
+	}
+	if j.kind == "day" {
+		return lists
+	}
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b response) int { return cmp.Compare(a.at, b.at) })
+	return [][]response{all}
+}
+
+func (j *judge) finish() { j.take(math.MaxInt64, nil) }
 
 // windowOf returns the session's open window, which lasts until the next call.
 func (j *judge) windowOf(r *response) *window {
@@ -127,7 +158,6 @@ func openedBy(r *response, chain int64) window {
 	return window{session: r.session, listener: r.listener, opened: r.at, latest: r.at, chain: chain, group: r.group, chosen: r.chosen}
 }
 
-// add needs the responses in order, unless windows are days.
 func (j *judge) add(w *window, r *response) {
 	switch {
 	case j.kind != "day" && r.at-w.latest >= dayMillis:
@@ -149,23 +179,19 @@ func (j *judge) comesFirst(r *response, w *window) bool {
 	return order < 0 || order == 0 && !r.chosen
 }
 
-// settle closes the windows that no request at or after a time can bear on.
-func (j *judge) settle(now int64) {
-	j.places.reset()
-	kept, complete := j.open[:0], now
+// settle closes the windows that no request at or after a time can bear on, and returns when the first of the others opened.
+func (j *judge) settle(share int, now int64) (earliest int64) {
+	carried, earliest := j.carried[share][:0], now
 	for i := range j.open {
 		if w := &j.open[i]; j.kind == "day" || w.latest+dayMillis <= now {
 			j.close(w)
 		} else {
-			j.places.number(w.session)
-			kept, complete = append(kept, *w), min(complete, w.opened)
+			carried, earliest = append(carried, *w), min(earliest, w.opened)
 		}
 	}
-	j.found(j.downloads, complete)
-	j.open, j.downloads = kept, j.downloads[:0]
+	j.carried[share] = carried
+	return earliest
 }
-
-func (j *judge) finish() { j.settle(math.MaxInt64) }
 
 func (j *judge) close(w *window) {
 	if j.kind == "first-touch" && w.latest >= j.within.Start && w.chain < j.read.Start+dayMillis {

@@ -12,7 +12,7 @@ import (
 type Block struct {
 	// Rows are the places in the columns that count.
 	Rows []int32
-	// Column gives the query's column at a place. One that is never asked for may cost nothing.
+	// Column gives the query's column at a place. Only the first call for a place may take time.
 	Column func(place int) *columnar.Column
 	// Marks are the places that match a second filter.
 	Marks Mask

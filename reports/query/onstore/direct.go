@@ -97,7 +97,13 @@ func (s source) Pieces(ctx context.Context, q query.Query, marks query.Filter) (
 	for _, f := range d.Snapshot.Files {
 		pieces = append(pieces, query.Piece{From: time.UnixMicro(f.First), Read: func(ctx context.Context, visit func(*query.Block)) error {
 			return read(ctx, f, func(g *store.Group, rows []int32) {
-				visit(&query.Block{Rows: rows, Marks: marked(g), Column: func(place int) *columnar.Column { return fields[place].in(g) }})
+				columns := make([]*columnar.Column, len(fields))
+				visit(&query.Block{Rows: rows, Marks: marked(g), Column: func(place int) *columnar.Column {
+					if columns[place] == nil {
+						columns[place] = fields[place].in(g)
+					}
+					return columns[place]
+				}})
 			})
 		}})
 	}

@@ -83,3 +83,26 @@ func TestADamagedPageIsNamedEachTime(t *testing.T) {
 		}
 	}
 }
+
+// A step may ask for a column at every row.
+func TestABlockMakesEachColumnOnce(t *testing.T) {
+	dir := t.TempDir()
+	storetest.Write(t, storetest.Dataset(t, dir, "plays"), storetest.Events(t, play("news")))
+	q := query.Query{Dataset: "plays", Optional: []string{"never"}, Columns: []query.Column{query.Select("show", query.Text), query.Select("never", query.Text)}}
+	pieces, can, err := open(t, dir).Source.(query.Scanner).Pieces(t.Context(), q, query.Filter{})
+	if must(t, err); !can || len(pieces) != 1 {
+		t.Fatalf("got %d pieces, and %t", len(pieces), can)
+	}
+	var texts []string
+	must(t, pieces[0].Read(t.Context(), func(block *query.Block) {
+		for place := range q.Columns {
+			first := block.Column(place)
+			if texts = append(texts, first.Text(0)); block.Column(place) != first {
+				t.Errorf("column %d was made again", place)
+			}
+		}
+	}))
+	if got := strings.Join(texts, ","); got != "news," {
+		t.Errorf("got %q", got)
+	}
+}

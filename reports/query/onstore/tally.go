@@ -34,6 +34,7 @@ type tally struct {
 
 	mu     sync.Mutex
 	groups map[string]*group
+	rows   int
 }
 
 type group struct {
@@ -145,6 +146,9 @@ func (d *direct) groups(ctx context.Context, session *duck.Session, q query.Quer
 	return t.load(ctx, session, q)
 }
 
+// worthIt is false where there are too many groups, or where so few rows share one that there soon will be.
+func worthIt(groups, rows int) bool { return groups <= min(maxGroups, max(maxGroups/8, rows/4)) }
+
 func (t *tally) newGroup() *group {
 	return &group{figures: slices.Repeat([]figure{noFigure}, len(t.measures))}
 }
@@ -156,7 +160,7 @@ func (t *tally) add(g *store.Group, rows []int32) bool {
 		keys[i] = read(g, rows)
 		combinations.Split(keys[i].codes, keys[i].count)
 	}
-	if len(combinations.Firsts) > maxGroups {
+	if !worthIt(len(combinations.Firsts), len(rows)) {
 		return false
 	}
 	figures := make([][]figure, len(t.measures))
@@ -183,7 +187,8 @@ func (t *tally) add(g *store.Group, rows []int32) bool {
 			found.figures[i] = found.figures[i].with(figures[i][combination])
 		}
 	}
-	return len(t.groups) <= maxGroups
+	t.rows += len(rows)
+	return worthIt(len(t.groups), t.rows)
 }
 
 func (t *tally) load(ctx context.Context, session *duck.Session, q query.Query) (string, error) {
