@@ -29,20 +29,10 @@ type judgement struct {
 	verdicts
 	groups *groups
 	tests  sieve
-	// A sitting that shares also keeps the downloads, and the notes that were made on the way.
-	downloads keptDownloads
-	notes     []string
+	// A sitting that shares also keeps the downloads, the same added up by day, and the notes that were made on the way.
+	downloads, daily keptDownloads
+	notes            []string
 }
-
-type keptDownloads [][]download
-
-func (k *keptDownloads) add(downloads []download) {
-	if len(downloads) > 0 {
-		*k = append(*k, slices.Clone(downloads))
-	}
-}
-
-func (*keptDownloads) forget(int64) {}
 
 // iab returns a table that counts the downloads of the range or their listeners, as n, by ts, the start of their slot, and by d0, d1…
 func (p *podcast) iab(ctx context.Context, slot slotter) (string, error) {
@@ -58,7 +48,11 @@ func (p *podcast) iab(ctx context.Context, slot slotter) (string, error) {
 	if p.sitting.sharing && p.events <= maxSharedEvents {
 		found, err = p.sharedJudgement(ctx)
 		counts = p.newTally(found.groups, slot)
-		for _, downloads := range found.downloads {
+		kept := found.downloads
+		if !p.withListeners && p.Hours == 0 && (p.calendar == nil || p.calendar.Unit.Length() >= day) {
+			kept = found.daily
+		}
+		for _, downloads := range kept {
 			counts.add(downloads)
 		}
 	} else {
@@ -94,7 +88,7 @@ func (p *podcast) sharedJudgement(ctx context.Context) (judgement, error) {
 			kept = nil
 			return &kept
 		})
-		found.downloads, found.notes = kept, slices.Clone(p.Result.Notes[before:])
+		found.downloads, found.daily, found.notes = kept, kept.byDay(p.Zone.Location()), slices.Clone(p.Result.Notes[before:])
 		return found, err
 	})
 	p.Result.Notes = append(p.Result.Notes[:before], found.notes...)

@@ -27,7 +27,7 @@ func TestSharedWorkGivesEachReportsOwnAnswer(t *testing.T) {
 	// Each line must not be answered from the work of one before it that differs in an option.
 	for _, line := range []string{
 		"downloads --by=show", "downloads --by=app --every=all --explain=true", "podcast-audience --by=episode --explain=true", "episodes",
-		"downloads --by=via", "downloads --window=last-touch --explain=true", "downloads --where=show=windows --explain=true",
+		"downloads --by=via", "downloads --every=hour --by=app", "episodes --hours=30", "downloads --window=first-touch --every=week", "downloads --window=last-touch --explain=true", "downloads --where=show=windows --explain=true",
 		"downloads --zone=Asia/Tokyo", "downloads --bitrate=8", "downloads --rule=simple --by=show", "downloads --exclude-ip=2001:db8::/32",
 	} {
 		words, request := strings.Fields(line), reports.NewRequest()

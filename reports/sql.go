@@ -25,8 +25,8 @@ func (j *Job) Relation(ctx context.Context, q query.Query) (string, error) {
 	}
 	return once(j.sitting, key, func() (string, error) {
 		relation, err := j.session.Relation(ctx, q)
-		if err != nil {
-			return "", err
+		if err != nil || !strings.HasPrefix(relation, "(") { // a table is kept already
+			return relation, err
 		}
 		return j.Keep(ctx, "FROM "+relation)
 	})

@@ -21,10 +21,7 @@ func (j *Job) periodSlots() slotter {
 		return func(int64, []string) query.Stretch { return whole }
 	}
 	finder := &query.Finder{Period: *j.calendar}
-	return func(at int64, _ []string) query.Stretch {
-		index := finder.Index(at)
-		return finder.Met[index]
-	}
+	return func(at int64, _ []string) query.Stretch { return finder.Of(at) }
 }
 
 // tally counts downloads, or their listeners, by slot and by the labels of --by.
@@ -69,7 +66,7 @@ func (t *tally) add(downloads []download) {
 			_, counts = l.heard.number(d.listener ^ l.salt)
 		}
 		if counts {
-			*l.count++
+			*l.count += int64(d.count)
 		}
 	}
 }

@@ -65,11 +65,11 @@ func (p *parts) add(start, bytes int64) bool {
 	return p.covered >= p.need
 }
 
-// download is a window of the range that passed, and was chosen.
+// download is a window of the range that passed, and was chosen. It may stand for count that are alike.
 type download struct {
-	listener uint64
-	at       int64
-	group    int32
+	listener     uint64
+	at           int64
+	group, count int32
 }
 
 // sink takes downloads, which it must not keep.
@@ -212,5 +212,5 @@ func (j *judge) close(w *window) {
 	if j.chosen++; !w.passed {
 		j.assumed++
 	}
-	j.downloads = append(j.downloads, download{listener: w.listener, at: w.opened, group: w.group})
+	j.downloads = append(j.downloads, download{listener: w.listener, at: w.opened, group: w.group, count: 1})
 }

@@ -20,6 +20,12 @@ type Finder struct {
 	index   int32
 }
 
+// Of returns the period that holds a time in Unix milliseconds.
+func (f *Finder) Of(at int64) Stretch {
+	f.Index(at)
+	return f.latest
+}
+
 // Index returns the place in Met of the period that holds a time in Unix milliseconds.
 func (f *Finder) Index(at int64) int32 {
 	if at < f.latest.Start || at >= f.latest.End {

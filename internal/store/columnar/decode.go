@@ -62,8 +62,9 @@ func (d *Decoder) decode(c *Column, meta *format.ColumnMetaData) error {
 		return nil
 	}
 	if count == len(c.codes) {
+		codes := c.codes[:count]
 		for row, index := range d.indexes[:count] {
-			c.codes[row] = uint32(index + 1)
+			codes[row] = uint32(index + 1)
 		}
 		return nil
 	}
@@ -155,7 +156,11 @@ func (d *Decoder) readIndexes(values []byte, count, entries int) (err error) {
 	if d.indexes, err = (&rle.DictionaryEncoding{}).DecodeInt32(d.indexes, values); err != nil {
 		return err
 	}
-	if len(d.indexes) < count || slices.ContainsFunc(d.indexes[:count], func(i int32) bool { return uint(i) >= uint(entries) }) {
+	highest := uint32(0)
+	for _, index := range d.indexes[:min(count, len(d.indexes))] {
+		highest = max(highest, uint32(index))
+	}
+	if len(d.indexes) < count || int(highest) >= entries {
 		return errMalformed
 	}
 	return nil
@@ -221,8 +226,9 @@ func (d *Decoder) readNumbers(t Type, encoding format.Encoding, values []byte, c
 			return err
 		}
 		d.numbers = resized(d.numbers, count)
-		for i := range d.numbers {
-			d.numbers[i] = d.distinct[d.indexes[i]]
+		numbers, distinct := d.numbers[:count], d.distinct
+		for i, index := range d.indexes[:count] {
+			numbers[i] = distinct[index]
 		}
 	case encoding == format.DeltaBinaryPacked:
 		d.numbers, err = (&delta.BinaryPackedEncoding{}).DecodeInt64(d.numbers, values)

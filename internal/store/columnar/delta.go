@@ -87,16 +87,28 @@ func readWholeByteDeltas(numbers []int64, data []byte, count int) (_ []int64, re
 		if data = data[size+1:]; width > 8 || len(data) < blockValues*width {
 			return nil, nil, errMalformed
 		}
-		for i := range block {
-			previous += least
-			for b, part := range data[i*width:][:width] {
-				previous += int64(part) << (8 * b)
-			}
-			block[i] = previous
-		}
+		previous = addUpSteps(block, data, width, previous, least)
 		data = data[blockValues*width:]
 	}
 	return numbers, data, nil
+}
+
+// addUpSteps fills a block from its steps, and returns the last number.
+func addUpSteps(block []int64, steps []byte, width int, previous, least int64) int64 {
+	if width == 1 {
+		for i, step := range steps[:len(block)] {
+			previous += least + int64(step)
+			block[i] = previous
+		}
+		return previous
+	}
+	for i := range block {
+		var step [8]byte
+		copy(step[:], steps[i*width:][:width])
+		previous += least + int64(binary.LittleEndian.Uint64(step[:]))
+		block[i] = previous
+	}
+	return previous
 }
 
 // readShared reads what encodeShared wrote. Unlike parquet-go's decoder, it does not spell out a text that repeats.
@@ -109,16 +121,20 @@ func (d *Decoder) readShared(words *dictionary, data []byte, count int) (err err
 	}
 	d.indexes = resized(d.indexes, count)
 	text, ends, previous := words.data, words.ends, 0
-	for i, shared := range d.numbers {
-		own, length := d.distinct[i], len(text)-previous
+	owns, indexes := d.distinct[:count], d.indexes[:count]
+	for i, shared := range d.numbers[:count] {
+		own, length := owns[i], len(text)-previous
 		if uint64(shared) > uint64(length) || uint64(own) > uint64(len(data)) {
 			return errMalformed
 		}
 		if i == 0 || own > 0 || int(shared) < length {
-			text, previous = append(append(text, text[previous:][:shared]...), data[:own]...), len(text)
+			if previous = len(text); shared > 0 {
+				text = append(text, text[previous-length:][:shared]...)
+			}
+			text = append(text, data[:own]...)
 			ends, data = append(ends, uint32(len(text))), data[own:]
 		}
-		d.indexes[i] = int32(len(ends) - 1)
+		indexes[i] = int32(len(ends) - 1)
 	}
 	words.data, words.ends = text, ends
 	return nil
