@@ -103,7 +103,7 @@ func (p *podcast) judge(ctx context.Context, names []string, listeners bool, beg
 	if err != nil {
 		return judgement{}, err
 	}
-	shares := sharingFor(p.events / int64(1+p.Last.Sub(p.First)/day))
+	shards := shardingFor(p.events / int64(1+p.Last.Sub(p.First)/day))
 	for reach := 2 * day; ; reach *= 4 {
 		from, to := p.readFor(reach)
 		tests, err := p.sieve(ctx, from, to)
@@ -112,10 +112,10 @@ func (p *podcast) judge(ctx context.Context, names []string, listeners bool, beg
 		}
 		tests = append(tests, test{"probes of two bytes or fewer", query.AtLeast("bytes", probeBytes+1)})
 		groups := &groups{fields: p.fieldsBehind(names), numbers: map[string]int32{}}
-		reader := newResponseReader(groups, shares, needs, p.defaultMinute(), listeners)
+		reader := newResponseReader(groups, shards, needs, p.defaultMinute(), listeners)
 		j := &judge{
 			kind: p.Window, groups: groups, within: stretchOf(p.Start, p.End), read: stretchOf(from, to),
-			found: begin(groups), carried: make([][]window, shares.count()),
+			found: begin(groups), carried: make([][]window, shards.count()),
 		}
 		q := p.Between(from, to, tests.filter())
 		q.Columns = reader.columns

@@ -32,23 +32,23 @@ const (
 	maxMinute = 1 << 29
 )
 
-// sharing divides sessions by so many top bits of their hash. A large day is judged a share at a time, so that the tables stay small.
-type sharing int
+// sharding divides sessions by so many top bits of their hash. A large day is judged a shard at a time, so that the tables stay small.
+type sharding int
 
-// sharingFor returns shares of about partEvents, for so many events a day.
-func sharingFor(events int64) sharing { return sharing(bits.Len64(uint64(events / partEvents))) }
+// shardingFor returns shards of about partEvents, for so many events a day.
+func shardingFor(events int64) sharding { return sharding(bits.Len64(uint64(events / partEvents))) }
 
-func (s sharing) count() int { return 1 << s }
+func (s sharding) count() int { return 1 << s }
 
-func (s sharing) of(session uint64) uint64 { return session >> (64 - s) }
+func (s sharding) of(session uint64) uint64 { return session >> (64 - s) }
 
-// responses are those of some rows, in the order of their shares.
+// responses are those of some rows, in the order of their shards.
 type responses struct {
 	all  []response
 	ends []int
 }
 
-func (r *responses) share(i int) []response {
+func (r *responses) shard(i int) []response {
 	if i == 0 {
 		return r.all[:r.ends[0]]
 	}
@@ -59,7 +59,7 @@ func (r *responses) share(i int) []response {
 type responseReader struct {
 	columns []query.Column
 	groups  *groups
-	shares  sharing
+	shards  sharding
 	// needs has the episodes whose minute is not the usual one.
 	needs map[string]int64
 	usual int64
@@ -80,8 +80,8 @@ const (
 	groupColumns
 )
 
-func newResponseReader(groups *groups, shares sharing, needs map[string]int64, usual int64, listeners bool) *responseReader {
-	r := &responseReader{groups: groups, shares: shares, needs: needs, usual: usual, used: make(chan []response, maxPiecesAhead), columns: []query.Column{
+func newResponseReader(groups *groups, shards sharding, needs map[string]int64, usual int64, listeners bool) *responseReader {
+	r := &responseReader{groups: groups, shards: shards, needs: needs, usual: usual, used: make(chan []response, maxPiecesAhead), columns: []query.Column{
 		query.Select(query.Timestamp, query.Time), query.Select("session_key", query.Text),
 		query.Select("bytes", query.Int), query.Select("response", query.Int), query.Select("range_start", query.Int),
 		query.Select("range_request", query.Text),
@@ -118,7 +118,7 @@ func (r *responseReader) read(block *query.Block) *responses {
 		} else if status[row] != 200 {
 			start = startOf(block.Column(headerColumn).Text(int(row)))
 		}
-		end := &read.ends[r.shares.of(sessions[i])]
+		end := &read.ends[r.shards.of(sessions[i])]
 		read.all[*end] = response{
 			session: sessions[i], listener: listeners.at(row), at: query.UnixMilli(micros[row]), start: start,
 			bytes: int32(min(bytes[row], need)), need: int32(need), group: groups[i], chosen: block.Marks.Has(row),
@@ -128,16 +128,16 @@ func (r *responseReader) read(block *query.Block) *responses {
 	return read
 }
 
-// sessionsOf returns each row's session, and how many rows come before each share.
+// sessionsOf returns each row's session, and how many rows come before each shard.
 func (r *responseReader) sessionsOf(block *query.Block) (sessions []uint64, before []int) {
 	hashes := perText(block, sessionColumn, hashOf)
-	sessions, before = make([]uint64, len(block.Rows)), make([]int, r.shares.count()+1)
+	sessions, before = make([]uint64, len(block.Rows)), make([]int, r.shards.count()+1)
 	for i, row := range block.Rows {
 		sessions[i] = hashes.at(row)
-		before[r.shares.of(sessions[i])+1]++
+		before[r.shards.of(sessions[i])+1]++
 	}
-	for share := range r.shares.count() {
-		before[share+1] += before[share]
+	for shard := range r.shards.count() {
+		before[shard+1] += before[shard]
 	}
 	return sessions, before
 }

@@ -96,10 +96,10 @@ type judge struct {
 	// beginsEarlier and endsLater are set if a window of the range may depend on requests outside what is read.
 	beginsEarlier, endsLater bool
 
-	// carried has each share's windows that were still open at the end of the last day.
+	// carried has each shard's windows that were still open at the end of the last day.
 	carried [][]window
 
-	// These are of the share that is being judged. places gives each session's place in open.
+	// These are of the shard that is being judged. places gives each session's place in open.
 	open      []window
 	places    hashIndex
 	downloads []download
@@ -108,13 +108,13 @@ type judge struct {
 // take judges the responses of a day, given when it ends.
 func (j *judge) take(end int64, blocks []*responses) {
 	complete := end
-	for share := range j.carried {
+	for shard := range j.carried {
 		j.places.reset()
-		j.open = append(j.open[:0], j.carried[share]...)
+		j.open = append(j.open[:0], j.carried[shard]...)
 		for i := range j.open {
 			j.places.number(j.open[i].session)
 		}
-		for _, responses := range j.inOrder(share, blocks) {
+		for _, responses := range j.inOrder(shard, blocks) {
 			var w *window
 			for i := range responses {
 				if w == nil || w.session != responses[i].session { // the store keeps a session's rows together
@@ -123,17 +123,17 @@ func (j *judge) take(end int64, blocks []*responses) {
 				j.add(w, &responses[i])
 			}
 		}
-		complete = min(complete, j.settle(share, end))
+		complete = min(complete, j.settle(shard, end))
 		j.found.add(j.downloads)
 		j.downloads = j.downloads[:0]
 	}
 	j.found.forget(complete)
 }
 
-// inOrder returns a share's responses, in the order of time if the kind of window needs that.
-func (j *judge) inOrder(share int, blocks []*responses) (lists [][]response) {
+// inOrder returns a shard's responses, in the order of time if the kind of window needs that.
+func (j *judge) inOrder(shard int, blocks []*responses) (lists [][]response) {
 	for _, block := range blocks {
-		lists = append(lists, block.share(share))
+		lists = append(lists, block.shard(shard))
 	}
 	if j.kind == "day" {
 		return lists
@@ -180,8 +180,8 @@ func (j *judge) comesFirst(r *response, w *window) bool {
 }
 
 // settle closes the windows that no request at or after a time can bear on, and returns when the first of the others opened.
-func (j *judge) settle(share int, now int64) (earliest int64) {
-	carried, earliest := j.carried[share][:0], now
+func (j *judge) settle(shard int, now int64) (earliest int64) {
+	carried, earliest := j.carried[shard][:0], now
 	for i := range j.open {
 		if w := &j.open[i]; j.kind == "day" || w.latest+dayMillis <= now {
 			j.close(w)
@@ -189,7 +189,7 @@ func (j *judge) settle(share int, now int64) (earliest int64) {
 			carried, earliest = append(carried, *w), min(earliest, w.opened)
 		}
 	}
-	j.carried[share] = carried
+	j.carried[shard] = carried
 	return earliest
 }
 
